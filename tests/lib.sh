@@ -52,6 +52,8 @@ finish() {
 trap finish EXIT
 trap 'exit 130' INT TERM
 
+GUEST_DIED='^vm: the (kernel reported|guest)'
+
 # A kernel that hangs every guest would keep a suite busy for hours.
 MOST_HANGS=3
 note_hang() { echo >>"$SCRATCH/hangs"; }
@@ -96,7 +98,7 @@ aux_records() {
 
 # What a failed check has to say: the guest's fate if it died, and else the command that failed.
 failure_message() {
-	grep -aE -m 1 -A 25 '^vm: the (kernel reported|guest)' "$SCRATCH/log" && return
+	grep -aE -m 1 -A 25 "$GUEST_DIED" "$SCRATCH/log" && return
 	if [[ -s $SCRATCH/why ]]; then
 		head -n 25 "$SCRATCH/why"
 	else
@@ -165,7 +167,7 @@ expect() { test "$2" "$3" "$4" || die "$1: got '$2', wanted $3 '$4'"; }
 
 # expect_line PATTERN FILE, and its opposite.
 expect_line() { grep -aqE -- "$1" "$2" || die "no line matches '$1' in:" "$(tail -n 20 "$2")"; }
-expect_no_line() { ! grep -aE -- "$1" "$2" || die "a line matches '$1':" "$(grep -aE -m 5 -- "$1" "$2")"; }
+expect_no_line() { ! grep -aE -- "$1" "$2" || die "$(grep -aE -m 5 -- "$1" "$2" | sed 's/^/unwanted: /')"; }
 
 # refused PATTERN COMMAND...: it must fail, and say why.
 refused() {
