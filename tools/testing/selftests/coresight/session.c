@@ -273,7 +273,8 @@ static void add_record(struct session *s, const struct aux_event *event)
 
 	if (!snapshot) {
 		session_check_padding(s, s->end, r.start);
-		r.data = record_trace(s, &r, r.start);
+		if (!s->options.no_copy)
+			r.data = record_trace(s, &r, r.start);
 	}
 
 	s->end = r.start + r.size;

@@ -24,6 +24,7 @@ struct session_options {
 	bool per_cpu;
 	bool snapshot;
 	bool kernel;
+	bool no_copy;		/* the trace of a stream is not kept */
 	struct perf_event_attr attr;	/* any other fields */
 };
 

@@ -206,10 +206,16 @@ TEST_F(reader, prompt_enable)
 	struct reader *r = &self->r;
 	struct session *s = r->s;
 
+	/* A copy would take longer than the race lasts. */
+	s->options.no_copy = true;
 	ASSERT_EQ(0, pthread_create(&r->thread, NULL, spinning_reader, r));
 	for (unsigned int round = 0; round < 300; round++) {
 		__atomic_store_n(&r->filled, false, __ATOMIC_RELAXED);
 		sem_post(&r->go);
+
+		/* Where the CPUs take turns, have each round's fill fall elsewhere in a turn. */
+		for (unsigned int i = 0; i < 50 * round; i++)
+			asm volatile("");
 
 		/* This trace is not decoded, so the same steps will do each time. */
 		for (size_t i = 0; i < s->size && services(r) == round; i += FEW_STEPS)
