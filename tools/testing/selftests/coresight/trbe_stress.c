@@ -76,11 +76,13 @@ static void fail_allocation(unsigned int nth)
 {
 	struct session s;
 	const char *why = session_open(&s, (struct session_options){ .pages = 4 });
-	int err;
+	int err = ENOMEM;
 
 	if (why)
 		fail("%s", why);
-	err = map_failing(&s, nth);
+	/* A stale pointer can hide one leaked object from kmemleak, so a leak has to recur. */
+	for (int i = 0; i < 8 && err == ENOMEM; i++)
+		err = map_failing(&s, nth);
 	if (err && err != ENOMEM)
 		fail("cannot map the AUX area: %s", strerror(err));
 
