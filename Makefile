@@ -55,7 +55,7 @@ source_opencsd := $(OPENCSD_SRC)
 
 all: qemu tools-host patched stock ## Build everything, run nothing
 
-run: qemu tests-arm64 guest-arm64 ## Record a trace on the stock and the patched kernel, and compare
+run: qemu tests-arm64 guest-arm64 tools-host perf-host ## Record a trace on the stock and the patched kernel, and compare
 	$(MAKE) VARIANT=stock guest-arm64
 	scripts/run/demo
 
