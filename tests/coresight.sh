@@ -5,6 +5,8 @@
 
 # shellcheck disable=SC2034 # for the suites
 NMI='--append irqchip.gicv3_pseudo_nmi=1'
+# shellcheck disable=SC2034 # for the suites
+NO_TRIGGER='--append coresight_trbe.trigger=0'
 # A fault at every 40000th byte, as trbe_fault wants.
 REPEAT=fault-at=20000,fault-period=40000
 

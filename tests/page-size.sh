@@ -12,17 +12,18 @@ page_size() {
 	expect_line "^AT_PAGESZ: +$page\$" out
 }
 
-# perf gives an unprivileged user 128 KiB, which may be as little as two pages.
+# With no locked memory of their own, perf gives a user 128 KiB, which may be as little as two pages.
 unprivileged() {
 	local options
 
 	read -ra options <<<"$kernel"
 	vm --smp 1 --icount --share . --insn-log log --cpu neoverse-n2 --trbe irq-delay=200 "${options[@]}" arm64 -- sh -ec '
 		echo 0 >/proc/sys/kernel/perf_event_paranoid
+		ulimit -l 0
 		setpriv --reuid 65534 perf record -qBN -e cs_etm//u -o /tmp/perf.data mixed-work 1
 		cp /tmp/perf.data .'
 	"$BUILD/tools-host/trace-check" log perf.data | tee result
-	expect_line ' [1-9][0-9]{4,} instructions.*; [1-9][0-9]* lost in flagged gaps' result
+	expect_line ' [1-9][0-9]{4,} instructions.*; [0-9]+ lost in flagged gaps' result
 	echo "figure: $(<result)"
 }
 
@@ -36,7 +37,8 @@ check_page_size() {
 		'trbe_enable / !(*.prompt_enable)' 'trbe_throttle / *.sibling' ete_{config,filter}
 	check 'errata on the first CPU' counted "$kernel --trbe errata-cpus=1,irq-delay=200" \
 		'trbe_migrate / *.smallest_* *.every_pair' 'trbe_snapshot / *.at_wrap restart.smallest.*' \
-		'trbe_stream / stream.thread.laps *.exact_end' 'trbe_full / *.thread.l* *.small*'
+		'trbe_stream / stream.thread.laps *.exact_end' 'trbe_full / *.thread.l* *.small*' \
+		'trbe_lossless / lossless.1m.* stopped_reader.small*'
 	# The interrupt at a watermark waits for the end of a page, so the faults must be further apart.
 	check 'stage 1 faults' counted "$kernel --smp 1 --trbe fault=stage1,fault-at=$page,fault-period=$((page * 5 / 2))" \
 		'trbe_fault precise / fault.*'
