@@ -4,8 +4,8 @@
  *
  * Land an NMI on every STRIDE-th instruction of each transition of a TRBE
  * session, and check the session each time. The NMI is the overflow of a sibling
- * event that throttles, pauses or resumes the session; without an ACTION, each of
- * the three gets a sweep. This needs its plugin, pseudo-NMIs and icount.
+ * event that throttles, pauses, resumes or samples the session; without an ACTION,
+ * each of the four gets a sweep. This needs its plugin, pseudo-NMIs and icount.
  */
 #include <inttypes.h>
 #include <sched.h>
@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "decode.h"
 #include "nmi-sweep.h"
 #include "session.h"
 #include "util.h"
@@ -31,8 +32,17 @@
 /* How much of a long record is decoded; the steps of a point take less. */
 #define RECORD_HEAD	640
 
-enum nmi_action { THROTTLE, PAUSE, RESUME, NR_ACTIONS };
-static const char * const action_names[] = { "throttle", "pause", "resume" };
+enum nmi_action { THROTTLE, PAUSE, RESUME, SAMPLE, NR_ACTIONS };
+static const char * const action_names[] = { "throttle", "pause", "resume", "sample" };
+
+/* With or without the trace, the size divides a page, so no sample wraps. */
+struct nmi_sample {
+	struct perf_event_header header;
+	uint64_t ip;
+	/* Only for SAMPLE */
+	uint64_t size;
+	uint8_t trace[1000];
+};
 
 struct reply {
 	uint64_t state, point, taken_at, instructions, units;
@@ -47,6 +57,8 @@ struct sweep {
 	struct perf_event_mmap_page *samples;
 	/* What the session ought to be */
 	bool enabled, paused, throttled;
+	/* The number of the last step that was traced */
+	uint32_t last_step;
 };
 
 struct transition {
@@ -70,7 +82,7 @@ struct transition {
 /* What the parent reports of a sweep, even if that fails */
 static struct progress {
 	uint64_t point;
-	unsigned int points, exact, acted, length;
+	unsigned int points, exact, acted, traced, length;
 } *progress;
 
 static unsigned int stride;
@@ -339,8 +351,8 @@ static void open_group(struct sweep *sw)
 
 	options.pages = 64;
 	why = session_open(s, options);
-	if (why || session_map(s))
-		fail("%s", why ?: "cannot map the AUX area");
+	if (why)
+		fail("%s", why);
 
 	/* To decode the kernel's trace at each point would take most of the time. */
 	if (options.kernel) {
@@ -354,13 +366,16 @@ static void open_group(struct sweep *sw)
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IP,
+		.sample_type = PERF_SAMPLE_IP | (sw->action == SAMPLE ? PERF_SAMPLE_AUX : 0),
+		.aux_sample_size = sw->action == SAMPLE ? sizeof((struct nmi_sample){}.trace) : 0,
 		.aux_pause = sw->action == PAUSE,
 		.aux_resume = sw->action == RESUME,
 	});
 	sw->samples = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, cycles, 0);
 	if (sw->samples == MAP_FAILED)
 		fail("mmap: %m");
+	if (session_map(s))
+		fail("cannot map the AUX area");
 
 	act_on_syscall(sw, PAUSE, __NR_getpgid);
 	act_on_syscall(sw, RESUME, __NR_getppid);
@@ -372,30 +387,70 @@ static void open_group(struct sweep *sw)
 		});
 }
 
-/* The address in the sample that the NMI has left, or 0. */
-static uint64_t take_sample(struct perf_event_mmap_page *page)
+/* The sample that the NMI has left, or NULL. It lasts until the next NMI. */
+static const struct nmi_sample *take_sample(const struct sweep *sw)
 {
+	struct perf_event_mmap_page *page = sw->samples;
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-	const struct {
-		struct perf_event_header header;
-		uint64_t ip;
-	} *sample = (void *)page + page->data_offset + page->data_tail % page->data_size;
+	const struct nmi_sample *sample =
+		(void *)page + page->data_offset + page->data_tail % page->data_size;
+	size_t size = sw->action == SAMPLE ? sizeof(*sample) : offsetof(struct nmi_sample, size);
 
 	if (head == page->data_tail)
-		return 0;
-	if (head - page->data_tail != sizeof(*sample) || sample->header.type != PERF_RECORD_SAMPLE)
+		return NULL;
+	if (head - page->data_tail != size || sample->header.type != PERF_RECORD_SAMPLE)
 		fail("one NMI left something other than one sample");
 	page->data_tail = head;
-	return sample->ip;
+	return sample;
+}
+
+/* The newest branches of a decode */
+struct history {
+	struct branch last[BRANCHES_PER_STEP];
+	size_t count;
+};
+
+static void remember(void *context, struct branch branch)
+{
+	struct history *h = context;
+
+	h->last[h->count++ % BRANCHES_PER_STEP] = branch;
+}
+
+/* A sample is all padding, or else the workload's last branches in it are that step's. */
+static void check_sample(const struct sweep *sw, const struct nmi_sample *sample, uint32_t number)
+{
+	struct history h = {};
+
+	if (sample->size != sizeof(sample->trace))
+		fail("the sample has %" PRIu64 " bytes of trace", sample->size);
+	if (leading_padding(sample->trace, sample->size) == sample->size)
+		return;
+
+	progress->traced++;
+	if (!decode(sw->session.cpu, sample->trace, sample->size,
+		    &(struct decode_ops){ .branch = remember }, &h))
+		fail("the sample does not decode");
+
+	/* Other trace may have pushed the step out, or a gap may have come since. */
+	for (size_t i = 1; i <= h.count && i <= BRANCHES_PER_STEP; i++) {
+		struct branch want = workload_branch((number + 1ULL) * BRANCHES_PER_STEP - i);
+		struct branch got = h.last[(h.count - i) % BRANCHES_PER_STEP];
+
+		if (got.offset != want.offset || got.taken != want.taken)
+			fail("the sample does not end with step %u", number);
+	}
 }
 
 /* Run a step. If it is not to be traced, it is one that verify() will not accept. */
 static void step(struct sweep *sw)
 {
-	if (sw->enabled && !sw->paused)
+	if (sw->enabled && !sw->paused) {
+		sw->last_step = sw->session.steps;
 		session_run(&sw->session, 1);
-	else
+	} else {
 		workload_run(WORKLOAD_STEPS - 1, 1);
+	}
 }
 
 /* Judge the records of one point, and then forget them. */
@@ -443,8 +498,9 @@ static struct reply try_point(struct sweep *sw)
 {
 	const struct transition *t = sw->transition;
 	struct session *s = &sw->session;
+	const struct nmi_sample *sampled;
+	uint32_t step_before;
 	struct reply reply;
-	uint64_t sampled;
 
 	session_enable(s);
 	sw->enabled = true;
@@ -455,6 +511,7 @@ static struct reply try_point(struct sweep *sw)
 	if (t->from_disabled)
 		session_stop(s);
 
+	step_before = sw->last_step;
 	t->cause(sw);
 	reply = plugin(NMI_SWEEP_POLL, 0, 0, 0);
 	progress->point = reply.point;
@@ -466,13 +523,13 @@ static struct reply try_point(struct sweep *sw)
 		fail("the TRBE is enabled without a session");
 
 	/* The kernel's own word on where the NMI came, and that the group saw it */
-	sampled = take_sample(sw->samples);
-	if (sampled && sampled != reply.taken_at)
-		fail("the sample is at %#" PRIx64 ", not at %#" PRIx64, sampled, reply.taken_at);
+	sampled = take_sample(sw);
+	if (sampled && sampled->ip != reply.taken_at)
+		fail("the sample is at %#" PRIx64 ", not at %#" PRIx64, sampled->ip, reply.taken_at);
 	if (sampled) {
 		progress->acted++;
 		sw->throttled |= nmi_throttles(sw);
-		if (sw->action != THROTTLE && !t->nested)
+		if ((sw->action == PAUSE || sw->action == RESUME) && !t->nested)
 			sw->paused = sw->action == PAUSE;
 	}
 	step(sw);
@@ -491,6 +548,8 @@ static struct reply try_point(struct sweep *sw)
 	session_stop(s);
 	if (plugin(NMI_SWEEP_POLL, 0, 0, 0).units)
 		fail("a unit is still enabled after the session");
+	if (sampled && sw->action == SAMPLE)
+		check_sample(sw, sampled, step_before);
 	check_session(sw, sampled && nmi_throttles(sw));
 	return reply;
 }
@@ -543,6 +602,8 @@ static void report_sweep(const struct transition *t, enum nmi_action action)
 	ksft_print_msg("swept %s:%s: %u instructions, %u points, %u unmasked, %u acted\n",
 		       t->name, action_names[action], progress->length, progress->points,
 		       progress->exact, progress->acted);
+	if (action == SAMPLE)
+		ksft_print_msg("%u samples had trace\n", progress->traced);
 	ksft_test_result(!status, "%s:%s\n", t->name, action_names[action]);
 }
 
