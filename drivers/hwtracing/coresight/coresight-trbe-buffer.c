@@ -26,6 +26,9 @@
 #define TRBE_CIRCULAR_COUNT		(SZ_4G - SZ_2K)
 #define TRBE_CIRCULAR_MAX_BUF_SIZE	SZ_2G
 
+/* What branchy code traces in the 10,000 instructions of a late interrupt, twice over */
+#define TRBE_LATE_IRQ_SIZE		SZ_16K
+
 static unsigned long trbe_ring_size(const struct trbe_buf *buf)
 {
 	return buf->nr_pages * PAGE_SIZE;
@@ -42,200 +45,100 @@ static void trbe_pad_snapshot(struct perf_output_handle *handle, struct trbe_buf
 	handle->head += len;
 }
 
+/**
+ * trbe_note_gap() - Keep AUX samples from reaching back over a loss
+ * @buf: The buffer.
+ * @head: Where the loss is.
+ * @intact: The trace before it is complete up to this moment.
+ */
+void trbe_note_gap(struct trbe_buf *buf, unsigned long head, bool intact)
+{
+	buf->earlier_gap = intact ? buf->gap : head;
+	buf->gap = head;
+}
+
 /* Give up @len bytes of a stream's free space. Returns as trbe_prepare() does. */
 static long trbe_pad_stream(struct perf_output_handle *handle, struct trbe_buf *buf, size_t len)
 {
 	/* The skip publishes the head, so the core must know of a truncation first */
-	if (len == handle->size)
+	if (len == handle->size) {
 		perf_aux_output_flag(handle, PERF_AUX_FLAG_TRUNCATED);
+		trbe_note_gap(buf, handle->head + len, false);
+	}
 
 	trbe_pad(buf, PERF_IDX2OFF(handle->head, buf), len);
 	return len ?: -ENOSPC;
 }
 
-/* The bytes from the head to where a record can begin */
-static unsigned long trbe_misalignment(struct perf_output_handle *handle, struct trbe_buf *buf)
+/*
+ * The space to keep free after the limit, for TRBE_WORKAROUND_WRITE_OUT_OF_RANGE.
+ * A ring of two pages cannot spare a page, but the erratum writes only 64 bytes.
+ */
+static inline unsigned long trbe_guard_size(struct trbe_buf *buf)
 {
-	return -handle->head & (buf->cpudata->trbe_align - 1);
-}
+	if (!trbe_may_write_out_of_range(buf->cpudata))
+		return 0;
 
-/* The bytes that trbe_apply_workarounds() takes off the limit */
-static unsigned long trbe_guard_size(struct trbe_buf *buf)
-{
-	return trbe_may_write_out_of_range(buf->cpudata) ? PAGE_SIZE : 0;
-}
-
-/* Less than this between the head and the limit is not worth a record */
-static unsigned long trbe_min_room(struct trbe_buf *buf)
-{
-	return TRBE_TRACE_MIN_BUF_SIZE + trbe_guard_size(buf);
+	return min(PAGE_SIZE, trbe_ring_size(buf) / 4);
 }
 
 /*
- * A snapshot has no unread data to protect, and a decoder can pick up the oldest
- * trace at any A-sync. So its limit is always the end of the ring.
+ * A snapshot has no unread data to protect, so the TRBE can go round it without
+ * an interrupt. But a write out of range may be missing from the base.
  */
-static long trbe_place_snapshot(struct perf_output_handle *handle, struct trbe_buf *buf)
+static bool trbe_can_circle(struct trbe_buf *buf)
 {
-	unsigned long room = trbe_ring_size(buf) - PERF_IDX2OFF(handle->head, buf);
-	unsigned long pad = trbe_misalignment(handle, buf);
+	return buf->snapshot && buf->cpudata->continuous &&
+	       !trbe_may_write_out_of_range(buf->cpudata) &&
+	       trbe_ring_size(buf) <= TRBE_CIRCULAR_MAX_BUF_SIZE;
+}
 
-	/* Without room for a meaningful run, start on the next lap */
-	if (room - pad < trbe_min_room(buf))
-		pad = room;
-	trbe_pad_snapshot(handle, buf, pad);
+/* The bytes from the write pointer to the furthest limit */
+static unsigned long trbe_room(struct perf_output_handle *handle, struct trbe_buf *buf)
+{
+	unsigned long space = buf->snapshot ? trbe_ring_size(buf) : handle->size;
+	unsigned long end = min(buf->trbe_write + space,
+				buf->trbe_base + buf->nr_mapped * PAGE_SIZE);
+	unsigned long limit = PAGE_ALIGN_DOWN(end - trbe_guard_size(buf));
 
-	buf->trbe_limit = buf->trbe_base + trbe_ring_size(buf);
-	if (buf->cpudata->continuous && trbe_ring_size(buf) <= TRBE_CIRCULAR_MAX_BUF_SIZE) {
-		buf->mode = TRBE_MODE_CIRCULAR;
-		buf->trbe_count = TRBE_CIRCULAR_COUNT;
-	}
-	return 0;
+	return limit > buf->trbe_write ? limit - buf->trbe_write : 0;
+}
+
+/* The bytes from the head to the page boundary at which to wake the reader */
+static unsigned long trbe_to_wakeup(struct perf_output_handle *handle, struct trbe_buf *buf)
+{
+	/* An AUX area that is mapped anew keeps its indices, so the wakeup may have passed */
+	long len = max_t(long, handle->wakeup - handle->head, 1);
+
+	return buf->snapshot ? trbe_ring_size(buf) : PAGE_ALIGN(handle->head + len) - handle->head;
 }
 
 /*
- * A stream that gets its interrupt from a fill
+ * Return the bytes after which to interrupt, or 0 to rely on the fill.
  *
- * The limit is a page boundary, and the nearest of these: the last before the
- * tail, which protects the unread data; the first after the wakeup; and the end
- * of the ring. Free space beyond it is left for the next record.
- *
- *		 head	       wakeup  limit	      tail
- * +-------------|-------------|-------|--------------|---------+
- * |   unread    |     this record     |     free     | unread  |
- * +-------------|-------------|-------|--------------|---------+
+ * Collection goes on until the handler runs, and the handler begins the next
+ * record before the reader has had time to free this one. So there has to be room
+ * after the trigger for two late interrupts, as far as the ring can spare that.
  */
-static long trbe_place_fill(struct perf_output_handle *handle, struct trbe_buf *buf)
+static unsigned long trbe_to_trigger(struct trbe_buf *buf, unsigned long to_wakeup,
+				     unsigned long room)
 {
-	unsigned long head = PERF_IDX2OFF(handle->head, buf);
-	unsigned long to_wakeup = handle->wakeup - handle->head;
-	unsigned long pad = trbe_misalignment(handle, buf);
-	unsigned long limit, wakeup;
+	unsigned long late = min(TRBE_LATE_IRQ_SIZE, trbe_ring_size(buf) / 4);
+	unsigned long earliest;
 
-	if (pad)
-		return trbe_pad_stream(handle, buf, min(pad, handle->size));
+	if (to_wakeup + max(room / 4, late) <= room)
+		return to_wakeup;
 
-	limit = min(round_down(head + handle->size, PAGE_SIZE), trbe_ring_size(buf));
-	if (to_wakeup < handle->size) {
-		/* Rather wake up late than leave too little room to run */
-		wakeup = head + max(to_wakeup, TRBE_TRACE_MIN_BUF_SIZE) + trbe_guard_size(buf);
-		limit = min(limit, round_up(wakeup, PAGE_SIZE));
-	}
-
-	/* The tail is in the same page as the head */
-	if (limit <= head)
-		return trbe_pad_stream(handle, buf, handle->size);
-
-	/* There may be more room after the limit, or on the next lap */
-	if (limit - head < trbe_min_room(buf))
-		return trbe_pad_stream(handle, buf, limit - head);
-
-	buf->trbe_limit = buf->trbe_base + limit;
-	return 0;
-}
-
-/*
- * With TRBE_WORKAROUND_WRITE_OUT_OF_RANGE, a record needs a free page and
- * another after it. A ring of two pages never has that much, as it keeps a byte
- * free. Pad the head round to the first page, and collect there if no more than
- * a few bytes at the very end are unread, as the erratum reaches only the start
- * of the second page. Otherwise the reader has to catch up first.
- */
-static long trbe_place_two_pages(struct perf_output_handle *handle, struct trbe_buf *buf)
-{
-	unsigned long pad = min(PERF_IDX2OFF(-handle->head, buf), handle->size);
-	bool usable = handle->size - pad >= trbe_ring_size(buf) - TRBE_TRACE_MIN_BUF_SIZE;
-
-	if (!usable)
-		perf_aux_output_flag(handle, PERF_AUX_FLAG_TRUNCATED);
-	if (!usable || pad)
-		return trbe_pad_stream(handle, buf, pad);
-
-	buf->trbe_limit = buf->trbe_base + trbe_ring_size(buf);
-	return 0;
-}
-
-/*
- * A stream that is collected continuously
- *
- * The AUX pages are mapped twice in a row, so the free space is in one piece
- * even where it goes round the end of the ring. The limit is at the tail, where
- * fill mode is a hard stop that protects the unread data. Well before that, the
- * trigger counter raises the interrupt while collection goes on. The second
- * mapping of a ring that takes much of the RAM is cut short, and caps the limit.
- *
- *		 head	  trigger		 limit
- * +------+------|--------|------+---------------|--------+-----+
- * |      |unread|      this     |     record    | unread |     |
- * +------+------|--------|------+---------------|--------+-----+
- * trbe_base			 second mapping
- */
-static long trbe_place_continuous(struct perf_output_handle *handle, struct trbe_buf *buf)
-{
-	unsigned long head = PERF_IDX2OFF(handle->head, buf);
-	unsigned long pad = trbe_misalignment(handle, buf);
-	unsigned long align = buf->cpudata->trbe_align;
-	unsigned long limit, room, count;
-
-	if (pad)
-		return trbe_pad_stream(handle, buf, min(pad, handle->size));
-
-	limit = min(round_down(head + handle->size, PAGE_SIZE), buf->nr_mapped * PAGE_SIZE);
-	if (limit < head + trbe_min_room(buf))
-		return trbe_pad_stream(handle, buf, handle->size);
-
-	buf->trbe_limit = buf->trbe_base + limit;
-
-	/* With so little room, a trigger would come too late, so rely on the fill */
-	room = limit - head;
-	if (room <= max(SZ_1K, 2 * align))
+	/* With so little room, any trigger would come too late */
+	if (room <= SZ_1K)
 		return 0;
 
 	/*
-	 * Interrupt at the page boundary after the watermark, if that leaves a
-	 * quarter of the room for what is traced until the handler runs. If not,
-	 * interrupt halfway. By then the reader may have made more room.
+	 * Interrupt early, by when the reader may have made more room. But not so
+	 * early that a reader which is stuck causes a storm of interrupts.
 	 */
-	count = round_up(handle->wakeup, PAGE_SIZE) - handle->head;
-	if (count > room - room / 4)
-		count = room / 2;
-
-	buf->mode = TRBE_MODE_TRIGGER;
-	buf->trbe_count = ALIGN(min(count, SZ_2G), align);
-	return 0;
-}
-
-/*
- * Two errata make a TRBE write a little more after a fill: at its base, and in
- * the page after its limit. Either place could hold unread trace, or lie outside
- * the ring. So keep both inside the space that the record has been given:
- *
- *   head, base	 write			  limit
- *   |-----------|------------------------|----------------|
- *   |  skipped  |          trace         |   guard page   |
- *   |-----------|------------------------|----------------|
- *
- * The base must be a page boundary, which is why trbe_align is PAGE_SIZE on such
- * a CPU. What the errata write belongs after the limit, so it is not kept as
- * trace: trbe_account() pads the skipped bytes, and ends the record at the limit.
- */
-static int trbe_apply_workarounds(struct trbe_buf *buf)
-{
-	if (trbe_may_overwrite_in_fill_mode(buf->cpudata)) {
-		if (WARN_ON(!PAGE_ALIGNED(buf->trbe_write)))
-			return -EINVAL;
-		buf->trbe_hw_base = buf->trbe_write;
-		buf->trbe_write += trbe_overwrite_skip(buf->cpudata);
-	}
-
-	if (trbe_may_write_out_of_range(buf->cpudata)) {
-		if (WARN_ON(buf->trbe_limit <= buf->trbe_write + PAGE_SIZE ||
-			    !PAGE_ALIGNED(buf->trbe_limit)))
-			return -EINVAL;
-		buf->trbe_limit -= PAGE_SIZE;
-	}
-
-	return 0;
+	earliest = max(room / 8, SZ_1K);
+	return min3(max(room, late + earliest) - late, room / 2, to_wakeup);
 }
 
 /**
@@ -243,35 +146,105 @@ static int trbe_apply_workarounds(struct trbe_buf *buf)
  * @handle: The open AUX transaction. A snapshot's head may be moved.
  * @buf: Its buffer, with the cpudata of this CPU.
  *
+ * The AUX pages are mapped twice in a row, so the free space is in one piece
+ * even where it goes round the end of the ring. The limit is at its end, where
+ * fill mode is a hard stop that protects the unread data. Well before that, the
+ * trigger counter raises the interrupt while collection goes on::
+ *
+ *     base             head   trigger         limit   tail
+ *   +---------+--------|--------|------+--------|-------|--------+
+ *   | scratch | unread |       this record      | guard | unread |
+ *   +---------+--------|--------|------+--------|-------|--------+
+ *             trbe_base                second mapping
+ *
+ * So the TRBE wraps only if the reader or the interrupt is too late. Two errata
+ * then make it write a little more, at its base and after its limit. The scratch
+ * page and the guard take those bytes, which are not kept as trace.
+ *
  * Padding a stream moves its wakeup as well as its head, and only the perf core
  * can do that. So the caller skips each piece of padding, and calls again.
  *
  * Return: 0 when @buf has the values to program, the number of bytes to skip,
- * -ENOSPC if the reader has to make room first, or another error.
+ * or -ENOSPC if the reader has to make room first.
  */
 long trbe_prepare(struct perf_output_handle *handle, struct trbe_buf *buf)
 {
-	long ret;
+	unsigned long align = buf->cpudata->trbe_hw_align;
+	unsigned long pad = -handle->head & (align - 1);
+	unsigned long room, to_wakeup, count;
 
-	buf->mode = TRBE_MODE_FILL;
-	buf->trbe_count = 0;
+	if (pad && !buf->snapshot)
+		return trbe_pad_stream(handle, buf, min(pad, handle->size));
+	if (pad)
+		trbe_pad_snapshot(handle, buf, pad);
 
-	if (buf->snapshot)
-		ret = trbe_place_snapshot(handle, buf);
-	else if (buf->cpudata->continuous)
-		ret = trbe_place_continuous(handle, buf);
-	else if (buf->nr_pages == 2 && trbe_may_write_out_of_range(buf->cpudata))
-		ret = trbe_place_two_pages(handle, buf);
-	else
-		ret = trbe_place_fill(handle, buf);
-	if (ret)
-		return ret;
-
-	buf->trbe_hw_base = buf->trbe_base;
 	buf->trbe_write = buf->trbe_base + PERF_IDX2OFF(handle->head, buf);
-	return trbe_apply_workarounds(buf);
+	if (trbe_can_circle(buf)) {
+		buf->trbe_hw_base = buf->trbe_base;
+		buf->trbe_limit = buf->trbe_base + trbe_ring_size(buf);
+		buf->mode = TRBE_MODE_CIRCULAR;
+		buf->trbe_count = TRBE_CIRCULAR_COUNT;
+		return 0;
+	}
+
+	/* A snapshot always has half a page or more */
+	room = trbe_room(handle, buf);
+	if (room < TRBE_TRACE_MIN_BUF_SIZE)
+		return trbe_pad_stream(handle, buf, handle->size);
+
+	buf->trbe_hw_base = trbe_scratch_base(buf);
+	to_wakeup = trbe_to_wakeup(handle, buf);
+	count = buf->cpudata->continuous ? trbe_to_trigger(buf, to_wakeup, room) : 0;
+	if (!count) {
+		/* Rather wake up late than leave too little room to run */
+		if (to_wakeup < TRBE_TRACE_MIN_BUF_SIZE)
+			to_wakeup += PAGE_SIZE;
+
+		buf->trbe_limit = buf->trbe_write + min(to_wakeup, room);
+		buf->mode = TRBE_MODE_FILL;
+		buf->trbe_count = 0;
+		return 0;
+	}
+
+	buf->trbe_limit = buf->trbe_write + room;
+	buf->mode = TRBE_MODE_TRIGGER;
+	buf->trbe_count = ALIGN(min(count, SZ_2G), align);
+	return 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(trbe_prepare);
+
+/* As trbe_account_laps(), for a TRBE that may have run on into the second mapping */
+static unsigned long trbe_account_first_mapping(struct perf_output_handle *handle,
+						struct trbe_buf *buf,
+						const struct trbe_status *status)
+{
+	unsigned long end = is_trbe_wrap(status->trbsr) ? buf->trbe_limit : status->trbptr;
+	unsigned long second = buf->trbe_base + trbe_ring_size(buf);
+	unsigned long size = second - buf->trbe_write;
+
+	if (end <= second)
+		return 0;
+
+	handle->head += size;
+	buf->trbe_write = second;
+	return size;
+}
+
+/* The bytes from the start of a circular record to the start of its last lap */
+static long trbe_earlier_laps(struct trbe_buf *buf, const struct trbe_status *status)
+{
+	long bufsize = trbe_ring_size(buf);
+	long start = buf->trbe_write - buf->trbe_base;
+	long end = status->trbptr - buf->trbe_base;
+	long laps;
+
+	/*
+	 * WRAP does not count the laps, but the trigger counter does. It may be
+	 * coarser than the pointer, and falls short once it has run out.
+	 */
+	laps = DIV_ROUND_CLOSEST(start + (buf->trbe_count - status->trbtrg) - end, bufsize);
+	return max(laps, 1) * bufsize - start;
+}
 
 /**
  * trbe_account_laps() - Catch up with a TRBE that has gone round a snapshot
@@ -289,59 +262,62 @@ EXPORT_SYMBOL_IF_KUNIT(trbe_prepare);
 unsigned long trbe_account_laps(struct perf_output_handle *handle, struct trbe_buf *buf,
 				enum trbe_fault_action act, const struct trbe_status *status)
 {
-	long bufsize = trbe_ring_size(buf);
-	long start = PERF_IDX2OFF(handle->head, buf);
-	long end = status->trbptr - buf->trbe_base;
-	long laps, skipped;
+	unsigned long skipped;
 
-	if (!trbe_has_lapped(buf, status) || act == TRBE_FAULT_ACT_DISCARD)
+	if (!buf->snapshot || act == TRBE_FAULT_ACT_DISCARD)
 		return 0;
 
-	/*
-	 * WRAP does not count the laps, but the trigger counter does. It may be
-	 * coarser than the pointer, and falls short once it has run out.
-	 */
-	laps = DIV_ROUND_CLOSEST(start + (buf->trbe_count - status->trbtrg) - end, bufsize);
-	skipped = max(laps, 1) * bufsize - start;
+	if (!trbe_has_lapped(buf, status->trbsr))
+		return trbe_account_first_mapping(handle, buf, status);
 
+	skipped = trbe_earlier_laps(buf, status);
 	handle->head += skipped;
-	return min(skipped, bufsize - end);
+	return min_t(unsigned long, skipped, buf->trbe_limit - status->trbptr);
 }
 EXPORT_SYMBOL_IF_KUNIT(trbe_account_laps);
 
-/* Return the size of a record that is kept, and pad what the errata may have written */
-static unsigned long trbe_keep(struct perf_output_handle *handle, struct trbe_buf *buf,
-			       const struct trbe_status *status)
+/* Return the size of a record that is kept */
+static unsigned long trbe_keep(struct trbe_buf *buf, const struct trbe_status *status)
 {
-	bool full = is_trbe_wrap(status->trbsr) && !trbe_has_lapped(buf, status);
-	unsigned long end = (full ? buf->trbe_limit : status->trbptr) - buf->trbe_base;
-	unsigned long skip = trbe_overwrite_skip(buf->cpudata);
-	unsigned long start = PERF_IDX2OFF(handle->head, buf);
+	unsigned long end = status->trbptr - buf->trbe_base;
+	unsigned long size, pad;
 
-	if (WARN_ON_ONCE(end < start))
-		return 0;
+	/* trbe_account_laps() has left the last lap */
+	if (trbe_has_lapped(buf, status->trbsr))
+		return end;
 
-	if (trbe_may_overwrite_in_fill_mode(buf->cpudata) && !WARN_ON(end - start < skip))
-		trbe_pad(buf, start, skip);
+	if (is_trbe_wrap(status->trbsr)) {
+		/* The guard is the oldest part of a snapshot, and must hold nothing stray */
+		if (buf->snapshot)
+			trbe_pad(buf, buf->trbe_limit - buf->trbe_base, trbe_guard_size(buf));
+		return buf->trbe_limit - buf->trbe_write;
+	}
 
-	/* The page beyond the limit is part of a snapshot, and must be padding */
-	if (full && buf->snapshot && trbe_may_write_out_of_range(buf->cpudata))
-		trbe_pad(buf, end, PAGE_SIZE);
+	size = status->trbptr - buf->trbe_write;
+	if (buf->mode != TRBE_MODE_TRIGGER || !is_trbe_irq(status->trbsr) ||
+	    !is_trbe_running(status->trbsr))
+		return size;
 
-	return end - start;
+	/*
+	 * After a trigger the next record follows at once, and has to be aligned.
+	 * Padding this one saves it a skip, and does not split a packet.
+	 */
+	pad = -end & (buf->cpudata->trbe_hw_align - 1);
+	trbe_pad(buf, end, pad);
+	return size + pad;
 }
 
 /*
  * The discarded trace has overwritten an unknown part of the previous lap, whose
  * records still point there. Wipe all that the TRBE could reach.
  */
-static void trbe_discard_snapshot(struct perf_output_handle *handle, struct trbe_buf *buf,
-				  const struct trbe_status *status)
+static noinline void trbe_discard_snapshot(struct perf_output_handle *handle, struct trbe_buf *buf,
+					   const struct trbe_status *status)
 {
-	unsigned long len = buf->trbe_limit - buf->trbe_base - PERF_IDX2OFF(handle->head, buf);
+	unsigned long len = buf->trbe_limit - buf->trbe_write + trbe_guard_size(buf);
 
 	/* After a wrap that is the whole ring, which is wiped as one more lap */
-	if (trbe_has_lapped(buf, status)) {
+	if (trbe_has_lapped(buf, status->trbsr)) {
 		handle->head += len;
 		len = trbe_ring_size(buf);
 	}
@@ -363,9 +339,11 @@ unsigned long trbe_account(struct perf_output_handle *handle, struct trbe_buf *b
 {
 	unsigned long size = 0;
 
-	perf_aux_output_flag(handle, trbe_get_aux_flags(act));
+	if (act != TRBE_FAULT_ACT_NONE)
+		perf_aux_output_flag(handle, trbe_get_aux_flags(act));
+
 	if (act != TRBE_FAULT_ACT_DISCARD)
-		size = trbe_keep(handle, buf, status);
+		size = trbe_keep(buf, status);
 	else if (buf->snapshot)
 		trbe_discard_snapshot(handle, buf, status);
 
@@ -375,6 +353,44 @@ unsigned long trbe_account(struct perf_output_handle *handle, struct trbe_buf *b
 
 	if (buf->snapshot)
 		handle->head += size;
+
+	if (unlikely(handle->aux_flags & (PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED)))
+		trbe_note_gap(buf, handle->head + (buf->snapshot ? 0 : size),
+			      act == TRBE_FAULT_ACT_NONE &&
+			      !(handle->aux_flags & PERF_AUX_FLAG_TRUNCATED));
 	return size;
 }
 EXPORT_SYMBOL_IF_KUNIT(trbe_account);
+
+/**
+ * trbe_sample() - Find the trace that leads up to this moment
+ * @handle: An open AUX transaction, which is left as it is.
+ * @buf: Its buffer.
+ * @status: The state of the TRBE that collects for @handle, after a drain.
+ *	NULL if the session has just been stopped, and @handle has no record.
+ * @size: The most that is wanted.
+ * @data: Gets the address of the trace, which the second mapping keeps in one piece.
+ *
+ * Return: the size of the trace, which reaches back over earlier records as far
+ * as the last loss. It is 0 if the TRBE has stopped early, as what it holds
+ * then does not lead up to the sample.
+ */
+unsigned long trbe_sample(struct perf_output_handle *handle, struct trbe_buf *buf,
+			  const struct trbe_status *status, unsigned long size, const void **data)
+{
+	unsigned long start = buf->gap, end = handle->head;
+
+	if (!status)
+		start = end == buf->gap ? buf->earlier_gap : buf->gap;
+	else if (trbe_get_fault_act(buf, status) != TRBE_FAULT_ACT_NONE)
+		return 0;
+	else if (trbe_has_lapped(buf, status->trbsr))
+		end += trbe_earlier_laps(buf, status) + (status->trbptr - buf->trbe_base);
+	else
+		end += status->trbptr - buf->trbe_write;
+
+	size = min3(size, end - start, (buf->nr_mapped - buf->nr_pages) * PAGE_SIZE);
+	*data = (void *)buf->trbe_base + PERF_IDX2OFF(end - size, buf);
+	return size;
+}
+EXPORT_SYMBOL_IF_KUNIT(trbe_sample);

@@ -10,18 +10,6 @@
 #include "coresight-trbe.h"
 #include "coresight-trbe-status.h"
 
-/**
- * trbe_has_lapped() - Whether the TRBE was meant to go on after a wrap, and wrapped
- * @buf: The buffer, as it was programmed.
- * @status: The final state.
- *
- * Return: true if the trace goes round the end of the buffer at least once.
- */
-bool trbe_has_lapped(const struct trbe_buf *buf, const struct trbe_status *status)
-{
-	return buf->mode == TRBE_MODE_CIRCULAR && is_trbe_wrap(status->trbsr);
-}
-
 /* Whether TRBPTR_EL1 is where a TRBE that kept to its buffer can have left it */
 static bool trbe_pointer_is_valid(const struct trbe_buf *buf, const struct trbe_status *status)
 {
@@ -30,7 +18,7 @@ static bool trbe_pointer_is_valid(const struct trbe_buf *buf, const struct trbe_
 	if (!is_trbe_wrap(status->trbsr))
 		return ptr >= buf->trbe_write && ptr <= buf->trbe_limit;
 
-	if (trbe_has_lapped(buf, status))
+	if (trbe_has_lapped(buf, status->trbsr))
 		return ptr >= buf->trbe_hw_base && ptr <= buf->trbe_limit;
 
 	/* A fill leaves the pointer at the base, unless the erratum writes on */
@@ -64,7 +52,7 @@ enum trbe_fault_action trbe_get_fault_act(const struct trbe_buf *buf,
 					  const struct trbe_status *status)
 {
 	u64 trbsr = status->trbsr;
-	bool full = is_trbe_wrap(trbsr) && !trbe_has_lapped(buf, status);
+	bool full = is_trbe_wrap(trbsr) && !trbe_has_lapped(buf, trbsr);
 
 	if (!trbe_pointer_is_valid(buf, status))
 		return TRBE_FAULT_ACT_DISCARD;

@@ -7,7 +7,7 @@
 struct trbe_buf;
 
 /**
- * struct trbe_status - The registers of a TRBE that is drained and disabled
+ * struct trbe_status - The registers of a TRBE that has been drained
  * @trbsr: Why collection stopped, if it did.
  * @trbptr: The address of the next byte that would have been written.
  * @trbtrg: What is left of the trigger count.
@@ -32,7 +32,6 @@ enum trbe_fault_action {
 	TRBE_FAULT_ACT_DISCARD,
 };
 
-bool trbe_has_lapped(const struct trbe_buf *buf, const struct trbe_status *status);
 enum trbe_fault_action trbe_get_fault_act(const struct trbe_buf *buf,
 					  const struct trbe_status *status);
 u64 trbe_get_aux_flags(enum trbe_fault_action act);

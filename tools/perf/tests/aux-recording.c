@@ -23,17 +23,22 @@
 #include "util/util.h"
 
 #define EVENT_ID	1
+#define SAMPLER_ID	0x100
 #define CPU_SECONDS	60
 #define NO_SYMBOL	" [unknown]"
 
 /* perf refuses an attribute that is larger than its own, so write no more than is used. */
 #define ATTR_SIZE	PERF_ATTR_SIZE_VER6
 
-struct file_start {
-	struct perf_file_header header;
-	u64 id;
+struct file_attr {
 	u8 attr[ATTR_SIZE];
 	struct perf_file_section ids;
+};
+
+struct file_start {
+	struct perf_file_header header;
+	u64 id[2];
+	struct file_attr attr[2];
 };
 
 static void put(struct aux_recording *rec, FILE *file, const void *data, size_t size)
@@ -165,6 +170,32 @@ void aux_recording__trace(struct aux_recording *rec, const void *trace, size_t s
 	put_padded(rec, trace, size);
 }
 
+/* A sample of the second event. @size must be a multiple of 8. */
+void aux_recording__sample(struct aux_recording *rec, u64 ip, u32 tid, u32 cpu,
+			   const void *trace, size_t size)
+{
+	u32 ids[] = { tid, tid }, where[] = { cpu, 0 };
+	u64 start[] = { SAMPLER_ID, ip }, aux_size = size;
+	struct perf_event_header header = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.size = sizeof(header) + (rec->timeless ? 4 : 5) * sizeof(u64) +
+			(rec->aux_samples ? sizeof(aux_size) + size : 0),
+	};
+
+	put(rec, rec->file, &header, sizeof(header));
+	put(rec, rec->file, start, sizeof(start));
+	put(rec, rec->file, ids, sizeof(ids));
+	rec->time++;
+	if (!rec->timeless)
+		put(rec, rec->file, &rec->time, sizeof(rec->time));
+	put(rec, rec->file, where, sizeof(where));
+	if (rec->aux_samples) {
+		put(rec, rec->file, &aux_size, sizeof(aux_size));
+		put(rec, rec->file, trace, size);
+	}
+}
+
 /* The features ARCH, NRCPUS and AUXTRACE, in the order of their bits. */
 static void put_features(struct aux_recording *rec, struct perf_file_header *header)
 {
@@ -203,7 +234,7 @@ static void put_features(struct aux_recording *rec, struct perf_file_header *hea
 
 int aux_recording__close(struct aux_recording *rec)
 {
-	size_t attr_size = sizeof(struct file_start) - offsetof(struct file_start, attr);
+	size_t attr_size = sizeof(struct file_attr), nr_attrs = 1 + rec->sampler;
 	struct perf_event_attr attr = {
 		.type = AUX_RECORDING_PMU_TYPE,
 		.size = ATTR_SIZE,
@@ -216,21 +247,33 @@ int aux_recording__close(struct aux_recording *rec)
 			       PERF_SAMPLE_IDENTIFIER |
 			       (rec->timeless ? 0 : PERF_SAMPLE_TIME),
 		.sample_id_all = 1,
-		.exclude_kernel = 1,
+		.exclude_kernel = !rec->with_kernel,
 	};
 	struct file_start start = {
 		.header = {
 			.magic = 0x32454c4946524550ULL, /* "PERFILE2" */
 			.size = sizeof(start.header),
 			.attr_size = attr_size,
-			.attrs = { offsetof(struct file_start, attr), attr_size },
+			.attrs = { offsetof(struct file_start, attr), nr_attrs * attr_size },
 			.data = { sizeof(start), ftell(rec->file) - sizeof(start) },
 		},
-		.id = EVENT_ID,
-		.ids = { offsetof(struct file_start, id), sizeof(start.id) },
+		.id = { EVENT_ID, SAMPLER_ID },
+		.attr[0].ids = { offsetof(struct file_start, id[0]), sizeof(u64) },
+		.attr[1].ids = { offsetof(struct file_start, id[1]), sizeof(u64) },
+	};
+	struct perf_event_attr sampler = {
+		.type = rec->tracepoint ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
+		.size = ATTR_SIZE,
+		.config = rec->tracepoint ? PERF_COUNT_SW_CONTEXT_SWITCHES :
+					    PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period = 1,
+		.sample_type = attr.sample_type | (rec->aux_samples ? PERF_SAMPLE_AUX : 0),
+		.sample_id_all = 1,
+		.aux_pause = rec->aux_pause,
 	};
 
-	memcpy(start.attr, &attr, ATTR_SIZE);
+	memcpy(start.attr[0].attr, &attr, ATTR_SIZE);
+	memcpy(start.attr[1].attr, &sampler, ATTR_SIZE);
 	put_features(rec, &start.header);
 	rewind(rec->file);
 	put(rec, rec->file, &start, sizeof(start));

@@ -13,14 +13,18 @@
  * struct aux_recording - A synthetic perf.data with AUX area trace, for testing
  *                        decoders without the hardware.
  * @arch: Architecture that it claims to come from.
- * @config: attr.config of its one event.
+ * @config: attr.config of its AUX area event.
  * @nr_cpus: Number of CPUs.
  * @spare_cpus: Number of further CPUs that were online, but not recorded.
- * @aux_pause: The event has attr.aux_pause.
+ * @aux_pause: The events have attr.aux_pause.
  * @exclude_host: It has attr.exclude_host.
  * @no_switches: It lacks attr.context_switch.
  * @timeless: Events have no time.
  * @no_index: Leave out the auxtrace index.
+ * @with_kernel: The AUX area event lacks attr.exclude_kernel.
+ * @sampler: There is a second event, which takes samples.
+ * @tracepoint: That is a software event like a tracepoint, and not cycles.
+ * @aux_samples: Its samples hold trace.
  * @keep_dir: Use this directory and leave it behind, not a temporary one.
  * @out: Standard output of the last command, with a ';' around every sample
  *       and other white space reduced to single blanks.
@@ -45,6 +49,10 @@ struct aux_recording {
 	bool no_switches;
 	bool timeless;
 	bool no_index;
+	bool with_kernel;
+	bool sampler;
+	bool tracepoint;
+	bool aux_samples;
 	const char *keep_dir;
 
 	char *out;
@@ -67,6 +75,8 @@ void aux_recording__map(struct aux_recording *rec, u32 tid, u64 start, u64 offse
 void aux_recording__thread(struct aux_recording *rec, u32 tid);
 void aux_recording__trace(struct aux_recording *rec, const void *trace, size_t size, u64 offset,
 			  u32 tid, u32 cpu);
+void aux_recording__sample(struct aux_recording *rec, u64 ip, u32 tid, u32 cpu,
+			   const void *trace, size_t size);
 int aux_recording__close(struct aux_recording *rec);
 
 FILE *aux_recording__fopen(struct aux_recording *rec, const char *name, const char *mode);

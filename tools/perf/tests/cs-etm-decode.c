@@ -78,7 +78,7 @@ struct tracer {
 	struct ete_recording rec;
 	struct ete_stream area[NR_THREADS];
 	struct ete_stream unframed;
-	u32 cpu, tid, el, hold_back, exception;
+	u32 cpu, tid, el, hold_back, exception, sample_size;
 	bool cpu_wide;
 };
 
@@ -275,6 +275,16 @@ static bool trace_word(struct tracer *t, const char *word, const char *arg)
 	} else if (!strcmp(word, "from") && number < NR_TRACED) {
 		/* The packets so far are from another CPU that shares the sink. */
 		ete_stream__frames(area, &t->unframed, number, true);
+	} else if (!strcmp(word, "sample")) {
+		ete_recording__sample(&t->rec, area, t->sample_size ?: 256, strtoull(arg, NULL, 16),
+				      t->tid, t->cpu);
+	} else if (!strcmp(word, "bare")) {
+		/* A sample that holds no trace */
+		aux_recording__sample(&t->rec.aux, strtoull(arg, NULL, 16), t->tid, t->cpu,
+				      NULL, 0);
+	} else if (!strcmp(word, "size")) {
+		/* The bytes of trace in each sample from now on */
+		t->sample_size = number;
 	} else if (!strcmp(word, "save")) {
 		ete_recording__save(&t->rec, area, *arg ? number : SIZE_MAX, t->tid, t->cpu);
 	} else {
@@ -379,6 +389,23 @@ static int test__decode(struct test_suite *test, int subtest)
 /* Cut the features off, and some bytes before them. The header says where they are. */
 #define CUT_DATA(bytes)	"set -- $(od -An -tu8 -j40 -N16 perf.data) && " \
 			"truncate -s $(($1 + $2 - " #bytes ")) perf.data && "
+
+/* A recording with samples of another event, and how to see their stacks */
+#define SAMPLES		.rec.timestamps = true, .rec.aux.sampler = true
+#define AUX_SAMPLES	.rec.aux.sampler = true, .rec.aux.aux_samples = true
+#define ADD_BRANCHES	"--itrace=L -F ip,brstack"
+#define ADD_CHAINS	"--itrace=G -F ip"
+#define BR(from, to)	" 0x" #from "/0x" #to "/[^ ;]*"
+#define TO_SCAN		" 0x204/0x400/[^ ;]* 0x104/0x200/[^ ;]*"
+#define LOOP		BR(408, 400)
+
+/* An interrupt in scan() at the time 1000, and the thread's return from it */
+#define INTERRUPTED	"start=100 time=900 E E irq=404 time=1000 "
+#define RESUMED		"on=404 E time=2000 "
+
+/* In a module, from scan() back to main(), and into scan() by another way */
+#define CALL_AGAIN	"N E to=ffff800000200208 E to=ffff800000200108 " \
+			"E E to=ffff800000200200 E E "
 
 /* From main() through parse() to the top of the loop in scan() */
 #define INTO_SCAN	"start=100 E E"
@@ -1279,6 +1306,215 @@ static struct test_case tests__cs_etm_decode[] = {
 	     .command = CUT_DATA(48) "\"$PERF\" inject -i perf.data -o whole 2>warnings && "
 			"\"$PERF\" script -i whole --itrace=i3ie -F ip",
 	     .out = "^(;408){7};[^;]*not in the file;$", .not_err = "cut off"),
+
+	CASE("A sample gets the branches that led to it", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 " RESUMED "E record",
+	     .script = ADD_BRANCHES, .out = "^;404" TO_SCAN ";$", .not_err = "not found"),
+	CASE("A sample gets its callers", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 " RESUMED "E record",
+	     .script = ADD_CHAINS, .out = "^;404 208 108;$"),
+	CASE("A sample gets no more branches than were asked for", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 record",
+	     .script = "--itrace=L1 -F ip,brstack", .out = "^;404" BR(204, 400) ";$"),
+	CASE("A sample gets the stacks of its own interrupt of several at one address", SAMPLES,
+	     .trace = INTERRUPTED RESUMED "E irq=404 time=3000 now=3500 sample=404 "
+		      "on=404 E irq=404 time=4000 record",
+	     .script = ADD_BRANCHES, .out = "^;404" LOOP LOOP ";$"),
+	CASE("A sample gets nothing of the handler's trace", SAMPLES, .rec.aux.with_kernel = true,
+	     .trace = "module=ffff800000200000 " INTERRUPTED "el=1 context=ffff800000200400 E "
+		      "time=1200 E time=1400 now=1500 sample=404 E time=1600 record",
+	     .script = ADD_BRANCHES " --kallsyms kallsyms", .out = "^;404" TO_SCAN ";$"),
+	CASE("A sample is placed if the timestamp of its interrupt is late", SAMPLES,
+	     .trace = "start=100 time=900 E E time=950 irq=404 now=1500 sample=404 " RESUMED
+		      "record",
+	     .script = ADD_BRANCHES, .out = "^;404" TO_SCAN ";$"),
+	CASE("A sample that two interrupts fit gets no history", SAMPLES,
+	     .trace = "start=100 time=900 E E irq=404 on=404 E irq=404 now=1500 sample=404 "
+		      RESUMED "record",
+	     .script = ADD_BRANCHES, .out = "^;404;$", .err = "1 of 1 samples were not found"),
+	CASE("A sample gets no history from an interrupt at another address", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=408 " RESUMED "record",
+	     .script = ADD_CHAINS, .out = "^;408;$"),
+	CASE("A sample gets no history from an interrupt that has returned", SAMPLES,
+	     .trace = INTERRUPTED RESUMED "now=2500 sample=404 E time=3000 record",
+	     .script = ADD_BRANCHES, .out = "^;404;$"),
+	CASE("A sample gets no history from another thread", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 tid=2 sample=404 tid=1 " RESUMED "record",
+	     .script = ADD_BRANCHES, .out = "^;404;$"),
+	CASE("A sample in a gap gets no history", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 partial start=404 E time=2000 record",
+	     .script = ADD_BRANCHES, .out = "^;404;$"),
+	CASE("A sample gets no history from before the trace was disabled", SAMPLES,
+	     .trace = INTERRUPTED "now=1200 record now=1500 sample=404 "
+		      "start=404 E time=2000 record",
+	     .script = ADD_BRANCHES, .out = "^;404;$"),
+	CASE("A sample gets no history from the one that paused the trace", SAMPLES,
+	     .trace = INTERRUPTED "now=1200 sample=404 now=1500 sample=404 " RESUMED "record",
+	     .script = ADD_BRANCHES, .out = "^;404" TO_SCAN ";404;$"),
+	CASE("A sample in the untraced kernel gets the callers of the system call", SAMPLES,
+	     .trace = "start=100 time=900 E E N svc=410 time=1000 now=1500 "
+		      "sample=ffff800000100010 on=410 E time=2000 record",
+	     .script = ADD_CHAINS, .out = "^;ffff800000100010 410 208 108;$"),
+	CASE("A sample in the untraced kernel gets no callers from before a switch", SAMPLES,
+	     .trace = "cpu_wide start=100 time=900 E E N svc=410 time=1000 out=1100 in=1400 "
+		      "now=1500 sample=ffff800000100010 on=410 E time=2000 record",
+	     .script = ADD_CHAINS, .out = "^;ffff800000100010;$"),
+	CASE("A sample in the untraced kernel gets no callers from before a pause", SAMPLES,
+	     .rec.aux.aux_pause = true,
+	     .trace = INTERRUPTED "now=5000 sample=ffff800000100010 start=100 time=9000 E record",
+	     .script = ADD_CHAINS, .out = "^;ffff800000100010;$"),
+	CASE("A sample in a gap gets no history from after the gap", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 partial start=200 E irq=404 " RESUMED
+		      "record",
+	     .script = ADD_BRANCHES, .out = "^;404;$"),
+	CASE("A sample at the end of the trace gets no history from an earlier interrupt", SAMPLES,
+	     .trace = INTERRUPTED "on=404 E irq=404 now=2500 sample=404 record",
+	     .script = ADD_BRANCHES, .out = "^;404;$"),
+	CASE("A sample is placed if no timestamp follows the context before it", SAMPLES,
+	     .rec.aux.with_kernel = true, .rec.aux.tracepoint = true,
+	     .trace = "module=ffff800000200000 start=40c time=900 svc=410 time=1000 el=1 "
+		      "context=ffff800000200100 E E E now=1500 sample=ffff800000200208 E "
+		      "time=2000 record",
+	     .script = ADD_CHAINS " --kallsyms kallsyms",
+	     .out = "^;ffff800000200208 ffff800000200108 410;$"),
+	CASE("A sample from a hook in the kernel gets the stacks of its call", SAMPLES,
+	     .rec.aux.with_kernel = true, .rec.aux.tracepoint = true,
+	     .trace = "module=ffff800000200000 el=1 start=ffff800000200100 time=900 E E E "
+		      "time=1000 now=1500 sample=ffff800000200208 E time=2000 record",
+	     .script = ADD_CHAINS " --kallsyms kallsyms",
+	     .out = "^;ffff800000200208 ffff800000200108;$"),
+	CASE("A sample behind that of another hook gets no stacks of a later call", SAMPLES,
+	     .rec.aux.with_kernel = true, .rec.aux.tracepoint = true,
+	     .trace = "module=ffff800000200000 el=1 start=ffff800000200100 time=900 E now=950 "
+		      "sample=ffff800000200108 E E time=1000 now=1500 sample=ffff800000200208 "
+		      CALL_AGAIN "now=1700 sample=ffff800000200208 time=2000 record",
+	     .script = ADD_CHAINS " --kallsyms kallsyms",
+	     .out = "^;ffff800000200108;ffff800000200208;"
+		    "ffff800000200208 ffff800000200304 ffff80000020010c;$",
+	     .err = "1 of 3 samples were not found"),
+	CASE("A sample from a hook that was interrupted gets no stacks of a later call", SAMPLES,
+	     .rec.aux.with_kernel = true, .rec.aux.tracepoint = true,
+	     .trace = "module=ffff800000200000 el=1 start=ffff800000200100 time=900 E E E "
+		      "irq=ffff800000200404 time=1000 to=ffff800000200800 E to=ffff800000200404 E "
+		      "now=1500 sample=ffff800000200208 " CALL_AGAIN "time=2000 record",
+	     .script = ADD_CHAINS " --kallsyms kallsyms",
+	     .out = "^;ffff800000200208;$", .err = "1 of 1 samples were not found"),
+	CASE("Samples on several CPUs get their own stacks, and stay in order", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 cpu=1 tid=2 start=200 time=1100 E irq=404 "
+		      "time=1550 now=1600 sample=404 on=404 E time=1700 record "
+		      "cpu=2 tid=3 now=1800 sample=100 cpu=0 tid=1 " RESUMED "record",
+	     .script = "--itrace=G -F tid,ip", .out = "^;1 404 208 108;2 404 208;3 100;$"),
+	CASE("A sample gets its stacks from a shared sink", SAMPLES, .rec.formatted = true,
+	     .trace = INTERRUPTED "now=1500 sample=404 " RESUMED "cpu=1 from=0 record",
+	     .script = ADD_BRANCHES, .out = "^;404" TO_SCAN ";$"),
+	CASE("A sample gets its stacks from its thread's trace", SAMPLES, .rec.per_thread = true,
+	     .trace = "start=100 time=800 E irq=204 time=900 record cpu=1 start=204 E irq=404 "
+		      "time=1000 now=1500 sample=404 " RESUMED "record",
+	     .script = ADD_BRANCHES, .out = "^;404" BR(204, 400) ";$"),
+	CASE("A sample with added stacks is in order with those of the trace", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 " RESUMED "E time=2100 E record",
+	     .script = "--itrace=i5iL -F event,ip",
+	     .out = "^;instructions:?[a-zA-Z]*: 400;.*cycles[^;]* 404;.*instructions"),
+	CASE("perf report shows the branches that were added to samples", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 record",
+	     .command = "\"$PERF\" report -i perf.data --itrace=L --stdio -s addr_from,addr_to",
+	     .out = "0x0*104 [^;]*0x0*200"),
+	CASE("perf inject writes the branches that were added to samples", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 record",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=L -o file && "
+			"\"$PERF\" script -i file -F ip,brstack",
+	     .out = "^;404" TO_SCAN ";$"),
+	CASE("perf inject writes the callers that were added to samples", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 record",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=G -o file && "
+			"\"$PERF\" script -i file -F ip",
+	     .out = "^;404 208 108;$"),
+	CASE("perf inject writes the stacks that were added to samples to a pipe", SAMPLES,
+	     .trace = INTERRUPTED "now=1500 sample=404 record",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=GL -o - | "
+			"\"$PERF\" script -i - -F ip,brstack",
+	     .out = "^;404 208 108[ ;]0x204/0x400/[^;]*0x104/0x200/"),
+	CASE("Stacks for samples are refused without timestamps", .rec.aux.sampler = true,
+	     .trace = "start=100 E sample=200 record", .script = ADD_BRANCHES, .refused = true,
+	     .err = "--itrace=L: the trace has no timestamps"),
+	CASE("Stacks for samples are refused with timestamps in another clock", SAMPLES,
+	     .rec.own_clock = true, .trace = INTERRUPTED "sample=404 record",
+	     .script = ADD_CHAINS, .refused = true, .err = "--itrace=G: [^;]*kernel's time"),
+	CASE("Stacks for samples are refused if the samples have no time", SAMPLES,
+	     .rec.per_thread = true, .rec.aux.timeless = true,
+	     .trace = INTERRUPTED "sample=404 record",
+	     .script = ADD_BRANCHES, .refused = true, .err = "--itrace=L: [^;]*Record with -T"),
+
+	CASE("The trace in a sample is decoded before the sample", AUX_SAMPLES,
+	     .trace = "start=100 E irq=204 sample=204 record", .script = "--itrace=i1ie -F ip",
+	     .out = "^;100;104;200;204;$", .not_err = "Could"),
+	CASE("The trace in a sample is decoded from its first A-sync", AUX_SAMPLES,
+	     .trace = "start=400 E=20 start=100 E size=40 sample=999",
+	     .script = "--itrace=i1ie -F ip", .out = "^;100;104;999;$"),
+	CASE("A sample that is all padding is no error", AUX_SAMPLES,
+	     .trace = "sample=204 byte=70 record", .script = "--itrace=i1ibe -F ip",
+	     .out = "^;204;$"),
+	CASE("The trace in a sample can be of several threads", AUX_SAMPLES,
+	     .trace = "tid=2 start=100 E tid=1 start=200 E sample=400",
+	     .script = "--itrace=i2i -F tid,ip", .out = "^;2 104;1 204;1 400;$"),
+	CASE("The trace in a sample is its thread's if it has no context IDs", AUX_SAMPLES,
+	     .rec.per_thread = true, .trace = "tid=2 cpu=1 start=100 E sample=200",
+	     .script = "--itrace=i2i -F tid,cpu,ip", .out = "^;2 .001] 104;2 .001] 200;$"),
+	CASE("The trace in a sample has its time if it has no timestamps", AUX_SAMPLES,
+	     .trace = "start=100 E now=1500 sample=200", .script = "--itrace=i2i --ns -F time,ip",
+	     .out = "^;0.000001500: 104;0.000001500: 200;$"),
+	CASE("The trace in a sample is decoded with the mappings of its time", AUX_SAMPLES,
+	     .trace = "start=100 E sample=200 anon start=100 E sample=200",
+	     .script = "--itrace=i2ie -F ip", .out = "^;104;200;[^;]*Failed to get[^;]*;200;$"),
+	CASE("The trace in a sample is dumped", AUX_SAMPLES,
+	     .trace = "start=100 E sample=200", .script = "-D",
+	     .out = "PERF_RECORD_SAMPLE.*ETE Trace data: size 0x100.*I_ASYNC.*I_ATOM_F1"),
+	CASE("perf inject decodes the trace in a sample", AUX_SAMPLES,
+	     .trace = "start=100 E sample=200",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=i1i -o file && "
+			"\"$PERF\" script -i file -F ip",
+	     .out = "^;100;104;200;$"),
+	CASE("perf inject decodes the trace in a sample to a pipe", AUX_SAMPLES,
+	     .trace = "start=100 E sample=200",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=i1i -o - | "
+			"\"$PERF\" script -i - -F ip",
+	     .out = "^;100;104;200;$"),
+	CASE("The trace in a sample is decoded from a pipe", AUX_SAMPLES,
+	     .trace = "start=100 E sample=200",
+	     .command = "\"$PERF\" inject -i perf.data -o - | \"$PERF\" script -i - " INSTRUCTIONS,
+	     .out = "^;100;104;200;$"),
+	CASE("Trace that is in two samples gives instructions once", AUX_SAMPLES,
+	     .trace = "start=100 E sample=998 sample=998 E sample=999", .script = INSTRUCTIONS,
+	     .out = "^;100;104;998;998;200;204;999;$"),
+	CASE("Trace that is in two samples gives branches once", AUX_SAMPLES,
+	     .trace = "start=100 E irq=204 sample=998 start=204 E irq=404 sample=999",
+	     .script = "--itrace=b -F ip", .out = "^;0;104;204;998;0;204;404;999;$"),
+	CASE("Trace that is like that of another CPU's sample is decoded", AUX_SAMPLES,
+	     .trace = "start=100 E sample=998 cpu=1 start=100 E sample=999", .script = INSTRUCTIONS,
+	     .out = "^;100;104;998;100;104;999;$"),
+	CASE("A sample gets its branches from its own trace", AUX_SAMPLES,
+	     .trace = "start=400 E irq=404 start=100 E E irq=404 sample=404 sample=404",
+	     .script = ADD_BRANCHES, .out = "^;404" TO_SCAN ";404" TO_SCAN ";$"),
+	CASE("A sample gets no history from its own trace if that goes on", AUX_SAMPLES,
+	     .trace = "start=100 E E irq=404 on=404 E sample=404",
+	     .script = ADD_BRANCHES, .out = "^;404;$", .err = "1 of 1 samples were not found"),
+	CASE("A sample gets no history from its own trace if that was paused", AUX_SAMPLES,
+	     .rec.aux.aux_pause = true,
+	     .trace = "start=100 E E irq=404 sample=404 sample=404 start=200 E irq=404 sample=404",
+	     .script = ADD_BRANCHES, .out = "^;404" TO_SCAN ";404;404" BR(204, 400) ";$",
+	     .err = "1 of 3 samples were not found"),
+	CASE("A sample gets no history if its trace only grew up to the pause", AUX_SAMPLES,
+	     .rec.aux.aux_pause = true, .rec.aux.with_kernel = true,
+	     .trace = "module=ffff800000200000 start=100 E E irq=404 el=1 "
+		      "context=ffff800000200400 E sample=404 E E sample=404",
+	     .script = ADD_BRANCHES " --kallsyms kallsyms", .out = "^;404" TO_SCAN ";404;$"),
+	CASE("A sample gets no history from a pause whose sample has no trace", AUX_SAMPLES,
+	     .rec.aux.aux_pause = true,
+	     .trace = "start=100 E E irq=404 bare=404 sample=404 start=200 E irq=404 sample=404",
+	     .script = ADD_BRANCHES, .out = "^;404;404;404" BR(204, 400) ";$"),
+	CASE("A sample gets no callers from before its thread was away", AUX_SAMPLES,
+	     .trace = "start=100 E irq=204 start=204 E irq=404 sample=404",
+	     .script = ADD_CHAINS, .out = "^;404 208;$"),
 
 	CASE("A pipe is decoded",
 	     .trace = "start=400 E partial save cpu=1 start=100 E record",

@@ -261,10 +261,31 @@ void ete_recording__save(struct ete_recording *rec, struct ete_stream *s, size_t
 	size_t len = s->head - s->tail, size = min(len, limit);
 
 	rec->aux.failed |= s->failed;
+	if (rec->aux.aux_samples)
+		return;
+
 	if (size)
 		aux_recording__trace(&rec->aux, s->buf + len - size, size, s->head - size,
 				     rec->per_thread ? tid : (u32)-1,
 				     rec->per_thread ? (u32)-1 : cpu);
 	if (len)
 		consume(s, len);
+}
+
+/* Take a sample. If samples hold trace, it has the last @size bytes of the stream. */
+void ete_recording__sample(struct ete_recording *rec, struct ete_stream *s, size_t size,
+			   u64 ip, u32 tid, u32 cpu)
+{
+	size_t len = min(s->len, size);
+	u8 *trace = malloc(size);
+
+	rec->aux.failed |= s->failed || !trace;
+	if (!trace)
+		return;
+
+	memset(trace, ETE_IGNORE, size - len);
+	if (len)
+		memcpy(trace + size - len, s->buf + s->len - len, len);
+	aux_recording__sample(&rec->aux, ip, tid, cpu, trace, size);
+	free(trace);
 }

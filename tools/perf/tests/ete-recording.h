@@ -83,5 +83,7 @@ void ete_recording__record(struct ete_recording *rec, struct ete_stream *s, size
 			   u64 flags, u32 tid, u32 cpu);
 void ete_recording__save(struct ete_recording *rec, struct ete_stream *s, size_t limit,
 			 u32 tid, u32 cpu);
+void ete_recording__sample(struct ete_recording *rec, struct ete_stream *s, size_t size,
+			   u64 ip, u32 tid, u32 cpu);
 
 #endif /* __PERF_TESTS_ETE_RECORDING_H */

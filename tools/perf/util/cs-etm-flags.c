@@ -198,6 +198,7 @@ void cs_etm_flags__set(struct cs_etm_queue *etmq, struct thread *thread,
 			prev->flags = IRET;
 		break;
 	case CS_ETM_CONTEXT:
+	case CS_ETM_TIMESTAMP:
 	case CS_ETM_EMPTY:
 	default:
 		break;

@@ -73,6 +73,9 @@ void cs_etm_log__packet(const struct cs_etm_packet *packet)
 	case CS_ETM_CONTEXT:
 		intel_pt_log("context: EL%d tid %d\n", packet->el, packet->tid);
 		break;
+	case CS_ETM_TIMESTAMP:
+		intel_pt_log("timestamp %" PRIu64 "\n", packet->exact_time);
+		break;
 	case CS_ETM_DISCONTINUITY:
 		intel_pt_log("discontinuity, code %d\n", packet->loss);
 		break;

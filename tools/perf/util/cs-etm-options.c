@@ -56,6 +56,33 @@ static bool has_other_samples(struct perf_session *session)
 	return false;
 }
 
+/* Why the samples of other events cannot be found in the trace, or NULL */
+static const char *why_no_stacks(struct perf_session *session, const char *no_time)
+{
+	bool sampled = cs_etm__is_sampled(session->evlist);
+	struct evsel *evsel;
+
+	evlist__for_each_entry(session->evlist, evsel) {
+		const struct perf_event_attr *attr = &evsel->core.attr;
+
+		if (evsel__is_dummy_event(evsel) || auxtrace__evsel_is_auxtrace(session, evsel))
+			continue;
+
+		if (attr->defer_callchain)
+			return "the samples wait for deferred call chains. Record without those";
+		if (sampled)
+			continue;
+		if (no_time)
+			return no_time;
+		if (!(attr->sample_type & PERF_SAMPLE_TIME))
+			return "the samples have no time. Record with -T";
+		if (attr->use_clockid)
+			return "the samples are not in the clock of the trace. Record without -k";
+	}
+
+	return NULL;
+}
+
 /*
  * Lists of events are shared between decoders, so one that names an impossible
  * kind is refused only in that part, unless nothing else is left.
@@ -99,6 +126,8 @@ int cs_etm__check_options(struct perf_session *session, const struct cs_etm_cont
 		!has->timestamps ? "the trace has no timestamps. Record with -e cs_etm/timestamp/" :
 		opts->timeless_decoding ? "--itrace=Z ignores the timestamps" :
 		"the timestamps may not be in the kernel's time. If they are, add T to --itrace";
+	const char *no_stacks = why_no_stacks(session, has->perf_time ? NULL : no_time);
+	bool alone = !has_other_samples(session);
 	const struct refusal refusals[] = {
 		{ opts->vm_time_correlation, "--vm-time-correlation",
 		  "it adjusts the timestamps of Intel PT only" },
@@ -109,10 +138,12 @@ int cs_etm__check_options(struct perf_session *session, const struct cs_etm_cont
 		{ opts->approx_ipc && !has->cycles, "--itrace=A", NO_CYCLES },
 		{ opts->quick, "--itrace=q",
 		  "the trace cannot be followed without reading the code" },
-		{ opts->add_callchain, "--itrace=G",
-		  "the trace is decoded after all other samples. Use g with i" },
-		{ opts->add_last_branch, "--itrace=L",
-		  "the trace is decoded after all other samples. Use l with i" },
+		{ opts->add_callchain && alone, "--itrace=G",
+		  "no other event was recorded. Use g with i" },
+		{ opts->add_last_branch && alone, "--itrace=L",
+		  "no other event was recorded. Use l with i" },
+		{ opts->add_callchain && no_stacks, "--itrace=G", no_stacks },
+		{ opts->add_last_branch && no_stacks, "--itrace=L", no_stacks },
 		{ (opts->error_plus_flags | opts->error_minus_flags) & ~ERROR_FLAGS,
 		  "these flags for --itrace=e", "only o and l exist" },
 		{ (opts->log_plus_flags | opts->log_minus_flags) & ~LOG_FLAGS,
@@ -125,7 +156,7 @@ int cs_etm__check_options(struct perf_session *session, const struct cs_etm_cont
 	if (!refuse(refusals, ARRAY_SIZE(refusals)))
 		return check_events(session, has);
 
-	if (has_other_samples(session))
+	if (!alone)
 		pr_err("              With --no-itrace, the samples of the other events can be read.\n");
 	return -EINVAL;
 }
@@ -165,6 +196,19 @@ bool cs_etm__excludes_host(struct evlist *evlist, u32 pmu_type)
 
 	evlist__for_each_entry(evlist, evsel) {
 		if (evsel->core.attr.type == pmu_type && evsel->core.attr.exclude_host)
+			return true;
+	}
+
+	return false;
+}
+
+/* Whether the trace is in the samples of other events, as with perf record --aux-sample */
+bool cs_etm__is_sampled(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.sample_type & PERF_SAMPLE_AUX)
 			return true;
 	}
 

@@ -26,6 +26,7 @@ int cs_etm__check_options(struct perf_session *session, const struct cs_etm_cont
 u64 cs_etm__time_period(const struct itrace_synth_opts *opts, const struct cs_etm_contents *has,
 			const struct perf_tsc_conversion *tc);
 bool cs_etm__excludes_host(struct evlist *evlist, u32 pmu_type);
+bool cs_etm__is_sampled(struct evlist *evlist);
 u64 cs_etm__recorded_sample_type(struct evlist *evlist, u32 pmu_type);
 
 #endif /* __PERF_CS_ETM_OPTIONS_H */

@@ -6,13 +6,17 @@
  */
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <internal/lib.h>
 #include <internal/xyarray.h>
 #include <linux/coresight-pmu.h>
+#include <linux/sizes.h>
 #include <linux/zalloc.h>
 
+#include "cap.h"
 #include "cs-etm-output.h"
 #include "debug.h"
 #include "event.h"
@@ -23,6 +27,8 @@
 #include "record.h"
 #include "sample.h"
 #include "thread_map.h"
+#include "units.h"
+#include "util.h"
 
 /**
  * struct cs_etm_area - The state of one CPU's or one thread's AUX area.
@@ -112,6 +118,12 @@ int cs_etm_output__note_event(struct cs_etm_output *out, union perf_event *event
 
 	if (last && !evlist__parse_sample_timestamp(out->evlist, event, &time))
 		out->time = max(out->time, time);
+
+	/* A shared sink, whose trace is not raw, wraps however soon perf reads it. */
+	if (type == PERF_RECORD_AUX && event->aux.flags & PERF_AUX_FLAG_TRUNCATED &&
+	    event->aux.flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW &&
+	    !(event->aux.flags & PERF_AUX_FLAG_OVERWRITE))
+		out->truncated = true;
 
 	if (type == PERF_RECORD_AUX_OUTPUT_HW_ID &&
 	    strbuf_add(&out->hw_ids, event, event->header.size))
@@ -293,4 +305,40 @@ int cs_etm_output__synthesize_past(struct cs_etm_output *out, const struct perf_
 	}
 
 	return 0;
+}
+
+/* Say which options keep a TRBE from running out of room, if one did. */
+void cs_etm_output__advise(struct cs_etm_output *out, const struct record_opts *opts)
+{
+	u64 size = (u64)opts->auxtrace_mmap_pages * page_size;
+	u64 larger = max_t(u64, 4 * size, SZ_4M);
+	int policy = sched_getscheduler(0);
+	char ring[32], text[32];
+
+	if (!out || !out->truncated)
+		return;
+
+	if (!perf_cap__capable(CAP_IPC_LOCK) && perf_event_paranoid() >= 0) {
+		u64 pages = record_opts__max_aux_pages(opts, out->evlist, /*share=*/false);
+
+		larger = min(larger, pages * page_size);
+	}
+
+	unit_number__scnprintf(text, sizeof(text), size);
+	pr_warning("%s: Trace is lost when perf does not empty the AUX area (%s) in time.\n",
+		   CORESIGHT_ETM_PMU_NAME, text);
+
+	if (policy != SCHED_FIFO && policy != SCHED_RR)
+		pr_warning("  -r 1 keeps perf from waiting for a CPU. It needs root, or 'ulimit -r 1'.\n");
+
+	/* Name both sizes, since the default for the ring buffer changes with -m,SIZE. */
+	unit_number__scnprintf(ring, sizeof(ring), evlist__mmap_size(opts->mmap_pages) - page_size);
+	unit_number__scnprintf(text, sizeof(text), larger);
+	if (larger > size)
+		pr_warning("  -m %s,%s gives perf longer.\n", ring, text);
+	else
+		pr_warning("  A larger area needs a higher limit on locked memory (ulimit -l).\n");
+
+	pr_warning("  If the output is slower than the trace, no size is enough. Use -o with\n"
+		   "  a faster file system, or keep less trace with --filter or -S.\n\n");
 }

@@ -20,6 +20,7 @@ struct record_opts;
  * @trace: The CoreSight event.
  * @cpu_wide: Whether it traces CPUs rather than tasks.
  * @snapshot_mode: Whether its AUX areas are overwritten.
+ * @truncated: Whether a sink that belongs to one CPU has run out of room.
  * @areas: The state of each AUX area.
  * @time: The latest time of the events that have been read.
  * @hw_ids: A copy of each PERF_RECORD_AUX_OUTPUT_HW_ID event.
@@ -33,6 +34,7 @@ struct cs_etm_output {
 	struct evsel		*trace;
 	bool			cpu_wide;
 	bool			snapshot_mode;
+	bool			truncated;
 	struct cs_etm_area	*areas;
 	u64			time;
 	struct strbuf		hw_ids;
@@ -55,5 +57,6 @@ int cs_etm_output__synthesize_gaps(struct cs_etm_output *out, const struct perf_
 int cs_etm_output__synthesize_past(struct cs_etm_output *out, const struct perf_tool *tool,
 				   perf_event__handler_t process, struct machine *machine,
 				   const struct record_opts *opts);
+void cs_etm_output__advise(struct cs_etm_output *out, const struct record_opts *opts);
 
 #endif /* __PERF_CS_ETM_OUTPUT_H */

@@ -216,6 +216,9 @@ void cs_etm_stacks__delete(struct cs_etm_stacks *s)
 int cs_etm_stacks__add_event(struct cs_etm_stacks *s, const union perf_event *event,
 			     const struct perf_sample *sample)
 {
+	if (s->params.sampled)
+		return 0;
+
 	return cs_etm_switches__add(&s->switches, s->params.session->evlist, event, sample);
 }
 
@@ -446,6 +449,10 @@ static bool keep_stack(const struct cs_etm_stacks *s, const struct cs_etm_flow *
 	bool tracked = cs_etm_switches__complete(&s->switches) && !is_guest(thread);
 	bool all_seen = !s->partial && s->clock == absence->left_at &&
 			!s->nr_in_state[PLACE_UNSYNCED] && !s->nr_in_state[PLACE_LOST];
+
+	/* A sample's trace does not tell whether its threads ran elsewhere in between. */
+	if (s->params.sampled)
+		return false;
 
 	if (absence->kind == ABSENCE_NONE ||
 	    packet->start_addr < absence->min_ip || packet->start_addr > absence->max_ip)

@@ -24,6 +24,7 @@ struct thread;
  * @per_thread: There is a queue for each thread, and not for each CPU.
  * @formatted: The sinks have a formatter.
  * @snapshot: The recording is in snapshot mode.
+ * @sampled: The trace is in samples, and not in @queues.
  * @has_tids: The trace says which thread runs.
  * @timeless: CPUs are decoded in no particular order.
  * @perf_time: The times of packets are those of perf's events.
@@ -38,6 +39,7 @@ struct cs_etm_stacks_params {
 	bool per_thread;
 	bool formatted;
 	bool snapshot;
+	bool sampled;
 	bool has_tids;
 	bool timeless;
 	bool perf_time;

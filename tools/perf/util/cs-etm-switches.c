@@ -257,7 +257,7 @@ void cs_etm_switches__exit(struct cs_etm_switches *sw)
 }
 
 /* The tracking event of a task has no CPU in its samples, but an ID for each. */
-static int sample_cpu(struct evlist *evlist, const struct perf_sample *sample)
+int cs_etm__sample_cpu(struct evlist *evlist, const struct perf_sample *sample)
 {
 	struct perf_sample_id *sid;
 
@@ -287,7 +287,7 @@ int cs_etm_switches__add(struct cs_etm_switches *sw, struct evlist *evlist,
 	    type != PERF_RECORD_ITRACE_START && (type != PERF_RECORD_AUX || !event->aux.aux_size))
 		return 0;
 
-	cpu = sample_cpu(evlist, sample);
+	cpu = cs_etm__sample_cpu(evlist, sample);
 	time = sw->per_thread ? ++sw->clock : sample->time;
 	owner = sw->per_thread ? (int)sample->tid : cpu;
 	if (owner < 0 || time == ULLONG_MAX) {

@@ -76,6 +76,8 @@ struct cs_etm_switches {
 	bool has_starts;
 };
 
+int cs_etm__sample_cpu(struct evlist *evlist, const struct perf_sample *sample);
+
 int cs_etm_switches__init(struct cs_etm_switches *sw, struct evlist *evlist,
 			  bool per_thread, bool formatted);
 void cs_etm_switches__exit(struct cs_etm_switches *sw);

@@ -17,6 +17,7 @@ MODULE_PARM_DESC(seed, "Seed of the first random session");
 
 #define PAGES(n)	((n) * PAGE_SIZE)
 #define MAX_PAGES	16
+#define SCRATCH		(-PAGES(1))
 
 #define OVERWRITE	BIT(TRBE_WORKAROUND_OVERWRITE_FILL_MODE)
 #define OUT_OF_RANGE	BIT(TRBE_WORKAROUND_WRITE_OUT_OF_RANGE)
@@ -36,6 +37,7 @@ MODULE_PARM_DESC(seed, "Seed of the first random session");
 #define PADDING		0x70
 #define TRACE		0xf7
 #define JUNK		0xee
+#define STRAY		0xef
 
 struct ring_config {
 	int pages;
@@ -63,7 +65,7 @@ struct ring {
 	unsigned long earlier;
 	u8 *data;
 	u8 *copy;
-	/* For each size, a mapping that has the ring twice in a row */
+	/* For each size, a mapping of the scratch page and then of the ring, twice */
 	void *twice[const_ilog2(MAX_PAGES) + 1];
 };
 
@@ -73,21 +75,16 @@ static void ring_configure(struct ring *ring, const struct ring_config *config)
 	ring->watermark = config->watermark ?: ring->size;
 	ring->handle.head = config->head;
 	ring->tail = config->tail;
-	memset(ring->data, JUNK, PAGES(MAX_PAGES + 1));
+	memset(ring->data, JUNK, PAGES(MAX_PAGES));
 
 	ring->cpudata.errata[0] = config->errata;
 	ring->cpudata.trbe_hw_align = config->align ?: 64;
-	ring->cpudata.trbe_align = config->errata & OVERWRITE ? PAGE_SIZE : config->align ?: 64;
-	ring->buf.trbe_base = (unsigned long)ring->data;
-	ring->buf.nr_pages = config->pages;
-	ring->buf.snapshot = config->snapshot;
-
 	ring->cpudata.continuous = config->continuous;
-	ring->buf.nr_mapped = config->pages;
-	if (config->continuous && !config->snapshot) {
-		ring->buf.trbe_base = (unsigned long)ring->twice[ilog2(config->pages)];
-		ring->buf.nr_mapped += config->repeated ?: config->pages;
-	}
+	ring->buf.trbe_base = (unsigned long)ring->twice[ilog2(config->pages)] + PAGE_SIZE;
+	ring->buf.nr_pages = config->pages;
+	ring->buf.nr_mapped = config->pages + (config->repeated ?: config->pages);
+	ring->buf.snapshot = config->snapshot;
+	ring->buf.gap = config->head;
 }
 
 /* Move the head of a stream, and give the handle the space and the wakeup that follow. */
@@ -144,12 +141,18 @@ static unsigned long ring_end_counted(struct ring *ring, u64 trbsr, u64 trbptr, 
 	return size;
 }
 
-/* Outside circular mode, there is no earlier lap whatever the counter says. */
+/*
+ * Outside circular mode the counter says nothing of laps. A snapshot's trace is in
+ * two records if it goes round the end of the ring, and this returns their sum.
+ */
 static unsigned long ring_end(struct ring *ring, u64 trbsr, u64 trbptr)
 {
+	unsigned long to_end = ring->size - ring->handle.head % ring->size;
 	unsigned long size = ring_end_counted(ring, trbsr, trbptr, U32_MAX);
 
-	KUNIT_ASSERT_EQ(ring->test, ring->earlier, 0);
+	size += ring->earlier;
+	KUNIT_ASSERT_EQ(ring->test, ring->earlier,
+			ring->buf.snapshot && size > to_end ? to_end : 0);
 	return size;
 }
 
@@ -167,11 +170,12 @@ static bool ring_holds(struct ring *ring, unsigned long from, unsigned long to, 
 
 static void *map_twice(u8 *data, int nr_pages)
 {
-	struct page *pages[2 * MAX_PAGES];
+	struct page *pages[1 + 2 * MAX_PAGES];
 
+	pages[0] = vmalloc_to_page(data + PAGES(MAX_PAGES));
 	for (int i = 0; i < 2 * nr_pages; i++)
-		pages[i] = vmalloc_to_page(data + PAGES(i % nr_pages));
-	return vmap(pages, 2 * nr_pages, VM_MAP, PAGE_KERNEL);
+		pages[1 + i] = vmalloc_to_page(data + PAGES(i % nr_pages));
+	return vmap(pages, 1 + 2 * nr_pages, VM_MAP, PAGE_KERNEL);
 }
 
 static int trbe_test_init(struct kunit *test)
@@ -185,7 +189,7 @@ static int trbe_test_init(struct kunit *test)
 	ring->buf.cpudata = &ring->cpudata;
 	test->priv = ring;
 
-	/* The page after the ring stands for memory that is not ours */
+	/* The last page is the scratch page */
 	ring->data = vmalloc(PAGES(MAX_PAGES + 1));
 	ring->copy = vmalloc(PAGES(MAX_PAGES));
 	if (!ring->data || !ring->copy)
@@ -222,6 +226,9 @@ static const struct errata_case {
 	{ "out of range", .errata = OUT_OF_RANGE },
 	{ "both errata", .errata = BOTH_ERRATA },
 	{ "continuous", .continuous = true },
+	{ "continuous, overwrite", .errata = OVERWRITE, .continuous = true },
+	{ "continuous, out of range", .errata = OUT_OF_RANGE, .continuous = true },
+	{ "continuous, both errata", .errata = BOTH_ERRATA, .continuous = true },
 };
 
 KUNIT_ARRAY_PARAM_DESC(errata, errata_cases, desc);
@@ -231,7 +238,7 @@ static const struct limit_case {
 	const char *desc;
 	struct ring_config config;
 	int ret;
-	unsigned long head, base, write, limit;
+	unsigned long head, write, limit;
 	enum trbe_mode mode;
 	unsigned long count;
 } limit_cases[] = {
@@ -257,21 +264,17 @@ static const struct limit_case {
 		.config = { .pages = 8, .head = PAGES(9), .tail = PAGES(5) + 100 },
 		.head = PAGES(9), .write = PAGES(1), .limit = PAGES(5),
 	}, {
-		.desc = "too near the end",
+		.desc = "round the end",
 		.config = { .pages = 8, .align = 1, .head = PAGES(8) - 63, .tail = PAGES(4) + 1 },
-		.head = PAGES(8), .limit = PAGES(4),
+		.head = PAGES(8) - 63, .write = PAGES(8) - 63, .limit = PAGES(9),
 	}, {
 		.desc = "head and tail in one page",
 		.config = { .pages = 8, .head = PAGES(8) + 64, .tail = 1000 },
 		.ret = -ENOSPC, .head = PAGES(8) + 999,
 	}, {
-		.desc = "overwrite erratum",
+		.desc = "overwrite erratum, which costs no room",
 		.config = { .pages = 8, .errata = OVERWRITE, .head = 1, .tail = 1 },
-		.head = PAGES(1), .base = PAGES(1), .write = PAGES(1) + 256, .limit = PAGES(8),
-	}, {
-		.desc = "overwrite erratum, with a large alignment",
-		.config = { .pages = 8, .errata = OVERWRITE, .align = 2048 },
-		.write = 2048, .limit = PAGES(7),
+		.head = 64, .write = 64, .limit = PAGES(8),
 	}, {
 		.desc = "out of range erratum",
 		.config = { .pages = 8, .errata = OUT_OF_RANGE },
@@ -279,41 +282,60 @@ static const struct limit_case {
 	}, {
 		.desc = "errata, filling at the watermark",
 		.config = { .pages = 16, .errata = BOTH_ERRATA, .watermark = PAGES(8) },
-		.write = 256, .limit = PAGES(8),
+		.limit = PAGES(8),
 	}, {
 		.desc = "errata with a small watermark",
 		.config = { .pages = 8, .errata = BOTH_ERRATA, .watermark = 100 },
-		.write = 256, .limit = PAGES(1),
+		.limit = PAGES(1),
+	}, {
+		.desc = "errata, only the guard is free",
+		.config = { .pages = 8, .errata = BOTH_ERRATA, .head = PAGES(8), .tail = PAGES(2) },
+		.ret = -ENOSPC, .head = PAGES(10) - 1,
+	}, {
+		.desc = "errata, less than the guard is free",
+		.config = { .pages = 8, .errata = BOTH_ERRATA, .head = PAGES(8), .tail = 100 },
+		.ret = -ENOSPC, .head = PAGES(8) + 99,
 	}, {
 		.desc = "errata in two pages, empty",
 		.config = { .pages = 2, .errata = BOTH_ERRATA },
-		.write = 256, .limit = PAGES(1),
+		.limit = PAGES(1),
 	}, {
 		.desc = "errata in two pages, the first unread",
 		.config = { .pages = 2, .errata = BOTH_ERRATA, .head = PAGES(1) },
 		.ret = -ENOSPC, .head = PAGES(2) - 1,
 	}, {
-		.desc = "errata in two pages, the second unread",
-		.config = { .pages = 2, .errata = BOTH_ERRATA,
-			    .head = PAGES(2), .tail = PAGES(1) + 1 },
-		.ret = -ENOSPC, .head = PAGES(2),
-	}, {
-		.desc = "errata in two pages, read after they were full",
-		.config = { .pages = 2, .errata = BOTH_ERRATA,
-			    .head = PAGES(2) - 1, .tail = PAGES(2) - 1 },
-		.head = PAGES(2), .write = 256, .limit = PAGES(1),
+		.desc = "errata in two pages, the first read",
+		.config = { .pages = 2, .errata = BOTH_ERRATA, .head = PAGES(1), .tail = PAGES(1) },
+		.head = PAGES(1), .write = PAGES(1), .limit = PAGES(2),
 	}, {
 		.desc = "snapshot, misaligned head",
 		.config = { .pages = 8, .snapshot = true, .align = 2048, .head = PAGES(16) + 1 },
 		.head = PAGES(16) + 2048, .write = 2048, .limit = PAGES(8),
 	}, {
-		.desc = "snapshot, too near the end",
+		.desc = "snapshot, round the end",
 		.config = { .pages = 8, .snapshot = true, .align = 1, .head = PAGES(8) - 63 },
-		.head = PAGES(8), .limit = PAGES(8),
+		.head = PAGES(8) - 63, .write = PAGES(8) - 63, .limit = PAGES(15),
 	}, {
-		.desc = "snapshot with errata, after a wrap",
+		.desc = "snapshot with errata",
 		.config = { .pages = 8, .snapshot = true, .errata = BOTH_ERRATA, .head = PAGES(7) },
-		.head = PAGES(8), .write = 256, .limit = PAGES(7),
+		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(14),
+	}, {
+		.desc = "continuous with errata, round the end",
+		.config = { .pages = 8, .continuous = true, .errata = BOTH_ERRATA,
+			    .watermark = PAGES(5), .head = PAGES(7), .tail = PAGES(7) },
+		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(13),
+		.mode = TRBE_MODE_TRIGGER, .count = PAGES(3),
+	}, {
+		.desc = "errata, a guard in a short second mapping",
+		.config = { .pages = 8, .errata = BOTH_ERRATA, .repeated = 2, .watermark = PAGES(6),
+			    .head = PAGES(7), .tail = PAGES(7) },
+		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(9),
+	}, {
+		.desc = "continuous snapshot with errata, which must not wrap",
+		.config = { .pages = 8, .continuous = true, .snapshot = true,
+			    .errata = BOTH_ERRATA, .head = PAGES(7) },
+		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(14),
+		.mode = TRBE_MODE_TRIGGER, .count = PAGES(7) / 2,
 	}, {
 		.desc = "continuous, trigger at the page after the watermark",
 		.config = { .pages = 8, .continuous = true, .watermark = PAGES(1) + 1, .head = 1 },
@@ -341,17 +363,27 @@ static const struct limit_case {
 		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(14),
 		.mode = TRBE_MODE_TRIGGER, .count = PAGES(3),
 	}, {
-		.desc = "continuous, up to the end of a short second mapping",
-		.config = { .pages = 8, .continuous = true, .repeated = 1, .watermark = PAGES(5),
+		.desc = "up to the end of a short second mapping",
+		.config = { .pages = 8, .repeated = 2, .watermark = PAGES(6),
 			    .head = PAGES(7), .tail = PAGES(7) },
-		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(9),
-		.mode = TRBE_MODE_TRIGGER, .count = PAGES(1),
+		.head = PAGES(7), .write = PAGES(7), .limit = PAGES(10),
 	}, {
 		.desc = "continuous, aligned count",
 		.config = { .pages = 8, .continuous = true, .align = 2048,
-			    .head = PAGES(5) - 2048 },
-		.head = PAGES(5) - 2048, .write = PAGES(5) - 2048, .limit = PAGES(7),
-		.mode = TRBE_MODE_TRIGGER, .count = PAGES(1) + 2048,
+			    .head = PAGES(7) - 6144 },
+		.head = PAGES(7) - 6144, .write = PAGES(7) - 6144, .limit = PAGES(7),
+		.mode = TRBE_MODE_TRIGGER, .count = 2048,
+	}, {
+		.desc = "continuous, early enough for two late interrupts",
+		.config = { .pages = 16, .continuous = true,
+			    .head = PAGES(15) - SZ_16K - SZ_4K },
+		.head = PAGES(15) - SZ_16K - SZ_4K, .write = PAGES(15) - SZ_16K - SZ_4K,
+		.limit = PAGES(15), .mode = TRBE_MODE_TRIGGER, .count = SZ_4K,
+	}, {
+		.desc = "continuous, no earlier than an eighth of the room",
+		.config = { .pages = 16, .continuous = true, .head = PAGES(15) - SZ_16K },
+		.head = PAGES(15) - SZ_16K, .write = PAGES(15) - SZ_16K, .limit = PAGES(15),
+		.mode = TRBE_MODE_TRIGGER, .count = SZ_2K,
 	}, {
 		.desc = "continuous, too little for a trigger",
 		.config = { .pages = 8, .continuous = true, .head = PAGES(7) - 1024 },
@@ -386,7 +418,8 @@ static void trbe_test_limit(struct kunit *test)
 	ring_configure(ring, &c->config);
 	KUNIT_ASSERT_EQ(test, ring_begin(ring), c->ret);
 	if (!c->ret) {
-		KUNIT_EXPECT_EQ(test, buf->trbe_hw_base - buf->trbe_base, c->base);
+		KUNIT_EXPECT_EQ(test, buf->trbe_base - buf->trbe_hw_base,
+				c->mode == TRBE_MODE_CIRCULAR ? 0 : PAGE_SIZE);
 		KUNIT_EXPECT_EQ(test, buf->trbe_write - buf->trbe_base, c->write);
 		KUNIT_EXPECT_EQ(test, buf->trbe_limit - buf->trbe_base, c->limit);
 		KUNIT_EXPECT_EQ(test, buf->mode, c->mode);
@@ -398,25 +431,36 @@ static void trbe_test_limit(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, ring_holds(ring, c->head, c->config.head + ring->size, JUNK));
 }
 
-/* Wherever the head is, the smallest ring gets a record at the second attempt at the latest. */
+/* A wakeup that is not ahead of the head is served at the next page. */
+static void trbe_test_passed_wakeup(struct kunit *test)
+{
+	struct ring *ring = test->priv;
+
+	for (int behind = 0; behind < 4; behind++) {
+		ring_configure(ring, &(struct ring_config){
+			.pages = 8, .continuous = true, .head = PAGES(4), .tail = PAGES(4),
+		});
+		ring_advance(ring, 0);
+		ring->handle.wakeup = PAGES(4 - behind);
+
+		KUNIT_ASSERT_EQ(test, trbe_prepare(&ring->handle, &ring->buf), 0);
+		KUNIT_EXPECT_EQ(test, ring->buf.mode, TRBE_MODE_TRIGGER);
+		KUNIT_EXPECT_EQ(test, ring->buf.trbe_count, PAGE_SIZE);
+	}
+}
+
+/* Wherever the head is, the smallest ring gets a record once it has been read. */
 static void trbe_test_two_pages(struct kunit *test)
 {
 	const struct errata_case *c = test->param_value;
 	struct ring *ring = test->priv;
 
 	for (unsigned long head = 0; head < PAGES(2); head += PAGE_SIZE / 8 - 1) {
-		int ret;
-
 		ring_configure(ring, &(struct ring_config){
 			.pages = 2, .errata = c->errata, .head = head, .tail = head,
 			.continuous = c->continuous,
 		});
-		ret = ring_begin(ring);
-		if (ret) {
-			ring->tail = ring->handle.head;
-			ret = ring_begin(ring);
-		}
-		KUNIT_ASSERT_EQ_MSG(test, ret, 0, "from head %lu", head);
+		KUNIT_ASSERT_EQ_MSG(test, ring_begin(ring), 0, "from head %lu", head);
 	}
 }
 
@@ -424,8 +468,9 @@ static const struct record_case {
 	const char *desc;
 	struct ring_config config;
 	u64 trbsr;
-	unsigned long pointer;
-	unsigned long size, head;
+	long pointer;
+	/* The size includes the padding at the end of the record */
+	unsigned long size, padding, head;
 	u64 flags;
 } record_cases[] = {
 	{
@@ -439,17 +484,17 @@ static const struct record_case {
 	}, {
 		.desc = "fill",
 		.config = { .pages = 8, .head = PAGES(1) },
-		.trbsr = FILLED,
+		.trbsr = FILLED, .pointer = SCRATCH,
 		.size = PAGES(6), .head = PAGES(7), .flags = PARTIAL,
 	}, {
 		.desc = "fill to the last free byte",
 		.config = { .pages = 8, .head = PAGES(1), .tail = 1 },
-		.trbsr = FILLED,
+		.trbsr = FILLED, .pointer = SCRATCH,
 		.size = PAGES(7), .head = PAGES(8), .flags = PARTIAL | TRUNCATED,
 	}, {
 		.desc = "fill with errata",
 		.config = { .pages = 8, .errata = BOTH_ERRATA },
-		.trbsr = FILLED, .pointer = 192,
+		.trbsr = FILLED, .pointer = SCRATCH + 192,
 		.size = PAGES(6), .head = PAGES(6), .flags = PARTIAL,
 	}, {
 		.desc = "translation fault",
@@ -464,22 +509,42 @@ static const struct record_case {
 	}, {
 		.desc = "snapshot, fill",
 		.config = { .pages = 8, .snapshot = true, .head = PAGES(9) },
-		.trbsr = FILLED,
-		.size = PAGES(7), .head = PAGES(16), .flags = PARTIAL,
+		.trbsr = FILLED, .pointer = SCRATCH,
+		.size = PAGES(8), .head = PAGES(17), .flags = PARTIAL,
 	}, {
 		.desc = "snapshot, implementation defined event",
 		.config = { .pages = 8, .snapshot = true, .head = PAGES(9) },
 		.trbsr = IRQ | S | EC(0x1f), .pointer = PAGES(2),
-		.head = PAGES(16), .flags = PARTIAL | TRUNCATED,
+		.head = PAGES(17), .flags = PARTIAL | TRUNCATED,
+	}, {
+		.desc = "snapshot with errata, which has its guard wiped too",
+		.config = { .pages = 8, .snapshot = true, .errata = BOTH_ERRATA, .head = PAGES(9) },
+		.trbsr = IRQ | S | EC(0x1f), .pointer = PAGES(2),
+		.head = PAGES(17), .flags = PARTIAL | TRUNCATED,
 	}, {
 		.desc = "trigger, round the end",
 		.config = { .pages = 8, .continuous = true, .head = PAGES(7), .tail = PAGES(7) },
 		.trbsr = IRQ | TRG, .pointer = PAGES(9) + 1,
-		.size = PAGES(2) + 1, .head = PAGES(9) + 1,
+		.size = PAGES(2) + 64, .head = PAGES(9) + 64, .padding = 63,
+	}, {
+		.desc = "trigger, just before the last free byte",
+		.config = { .pages = 8, .continuous = true, .head = PAGES(1), .tail = 1 },
+		.trbsr = IRQ | TRG, .pointer = PAGES(8) - 1,
+		.size = PAGES(7), .head = PAGES(8), .padding = 1, .flags = TRUNCATED,
+	}, {
+		.desc = "stop before the trigger",
+		.config = { .pages = 8, .continuous = true },
+		.trbsr = TRG, .pointer = 1001,
+		.size = 1001, .head = 1001,
+	}, {
+		.desc = "fault after the trigger, which may split a packet",
+		.config = { .pages = 8, .continuous = true },
+		.trbsr = IRQ | TRG | S | EC(0x24) | 0x07, .pointer = 1001,
+		.size = 1001, .head = 1001, .flags = PARTIAL | TRUNCATED,
 	}, {
 		.desc = "fill after the trigger",
 		.config = { .pages = 8, .continuous = true, .head = PAGES(7), .tail = PAGES(7) },
-		.trbsr = FILLED | TRG,
+		.trbsr = FILLED | TRG, .pointer = SCRATCH,
 		.size = PAGES(7), .head = PAGES(14), .flags = PARTIAL,
 	},
 };
@@ -499,7 +564,8 @@ static void trbe_test_record(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, size, c->size);
 	KUNIT_EXPECT_EQ(test, ring_flags(ring), c->flags);
 	KUNIT_EXPECT_EQ(test, ring->handle.head, c->head);
-	KUNIT_EXPECT_TRUE(test, ring_holds(ring, c->config.head + c->size, c->head, PADDING));
+	KUNIT_EXPECT_TRUE(test, ring_holds(ring, c->config.head + c->size - c->padding, c->head,
+					   PADDING));
 }
 
 /* Each begins on the seventh page of eight. Two records can result. */
@@ -592,6 +658,114 @@ static void trbe_test_laps(struct kunit *test)
 		KUNIT_EXPECT_TRUE(test, ring_holds(ring, PAGES(6), c->head, PADDING));
 }
 
+/*
+ * In a ring of eight pages, a first record runs from the sixth page to @first. A
+ * sample is then taken with the TRBE at @pointer in a second record or, if
+ * @stopped, in place of one. The answer is in the terms of the head.
+ */
+static const struct sample_case {
+	const char *desc;
+	bool stream;
+	unsigned long errata;
+	u64 first_flags, first_trbsr;
+	long first;
+	bool stopped;
+	u64 trbsr;
+	long pointer;
+	unsigned long counted, wanted;
+	unsigned long from, to;
+} sample_cases[] = {
+	{
+		.desc = "the newest bytes",
+		.first = PAGES(6), .pointer = PAGES(7) + 1, .wanted = 1000,
+		.from = PAGES(7) - 999, .to = PAGES(7) + 1,
+	}, {
+		.desc = "back into the record before",
+		.first = PAGES(6), .pointer = PAGES(6) + 10, .wanted = 1000,
+		.from = PAGES(6) - 990, .to = PAGES(6) + 10,
+	}, {
+		.desc = "back to the first trace",
+		.first = PAGES(6), .pointer = PAGES(6) + 10, .wanted = PAGES(8),
+		.from = PAGES(5), .to = PAGES(6) + 10,
+	}, {
+		.desc = "not back over a gap",
+		.first_flags = PARTIAL, .first = PAGES(6),
+		.pointer = PAGES(6) + 10, .wanted = 1000,
+		.from = PAGES(6), .to = PAGES(6) + 10,
+	}, {
+		.desc = "round the end",
+		.first = PAGES(6), .trbsr = WRAP, .pointer = 5, .counted = PAGES(2) + 5,
+		.wanted = PAGES(8),
+		.from = PAGES(5), .to = PAGES(8) + 5,
+	}, {
+		.desc = "the whole ring, after many laps",
+		.first = PAGES(6), .trbsr = WRAP, .pointer = 5, .counted = PAGES(802) + 5,
+		.wanted = PAGES(8),
+		.from = PAGES(800) + 5, .to = PAGES(808) + 5,
+	}, {
+		.desc = "errata, in the second mapping",
+		.errata = BOTH_ERRATA, .first = PAGES(6), .pointer = PAGES(8) + 5, .wanted = 1000,
+		.from = PAGES(8) - 995, .to = PAGES(8) + 5,
+	}, {
+		.desc = "a stream, with its interrupt pending",
+		.stream = true, .first = PAGES(6), .trbsr = IRQ, .pointer = PAGES(9),
+		.wanted = PAGES(8),
+		.from = PAGES(5), .to = PAGES(9),
+	}, {
+		.desc = "a stream, not back over a gap",
+		.stream = true, .first_flags = PARTIAL, .first = PAGES(6),
+		.pointer = PAGES(7), .wanted = PAGES(8),
+		.from = PAGES(6), .to = PAGES(7),
+	}, {
+		.desc = "nothing once the TRBE has filled",
+		.stream = true, .first = PAGES(6), .trbsr = FILLED, .pointer = SCRATCH,
+		.wanted = 1000,
+	}, {
+		.desc = "nothing after a fault",
+		.first = PAGES(6), .trbsr = IRQ | S | EC(0x24), .pointer = PAGES(7), .wanted = 1000,
+	}, {
+		.desc = "the record that a throttle has just ended",
+		.first_flags = PARTIAL, .first = PAGES(6) + 1, .stopped = true, .wanted = PAGES(8),
+		.from = PAGES(5), .to = PAGES(6) + 1,
+	}, {
+		.desc = "not the record that a fault has just ended",
+		.first_trbsr = IRQ | S | EC(0x24), .first = PAGES(6), .stopped = true,
+		.wanted = 1000,
+	},
+};
+
+KUNIT_ARRAY_PARAM_DESC(sample, sample_cases, desc);
+
+static void trbe_test_sample(struct kunit *test)
+{
+	const struct sample_case *c = test->param_value;
+	struct ring *ring = test->priv;
+	struct trbe_buf *buf = &ring->buf;
+	struct trbe_status status = { .trbsr = c->trbsr | TRG };
+	unsigned long head, size;
+	const void *data;
+
+	ring_configure(ring, &(struct ring_config){
+		.pages = 8, .snapshot = !c->stream, .continuous = true, .errata = c->errata,
+		.head = PAGES(5), .tail = PAGES(5),
+	});
+	KUNIT_ASSERT_EQ(test, ring_begin(ring), 0);
+	ring->handle.aux_flags |= c->first_flags;
+	ring_end(ring, c->first_trbsr | TRG, buf->trbe_base + c->first);
+	if (!c->stopped)
+		KUNIT_ASSERT_EQ(test, ring_begin(ring), 0);
+
+	head = ring->handle.head;
+	status.trbptr = buf->trbe_base + c->pointer;
+	status.trbtrg = buf->trbe_count - c->counted;
+	size = trbe_sample(&ring->handle, buf, c->stopped ? NULL : &status, c->wanted, &data);
+
+	KUNIT_EXPECT_EQ(test, ring->handle.head, head);
+	KUNIT_ASSERT_EQ(test, size, c->to - c->from);
+	if (size)
+		KUNIT_EXPECT_EQ(test, (unsigned long)data - buf->trbe_base, c->from % ring->size);
+}
+
 static unsigned long below(struct rnd_state *rnd, unsigned long bound)
 {
 	return prandom_u32_state(rnd) % bound;
@@ -607,11 +781,11 @@ static u64 write_trace(struct trbe_buf *buf, unsigned long len)
 		return buf->trbe_write + len;
 
 	if (errata & OUT_OF_RANGE)
-		memset((void *)buf->trbe_limit, JUNK + 1, 64);
+		memset((void *)buf->trbe_limit, STRAY, 64);
 	if (!(errata & OVERWRITE))
 		return buf->trbe_hw_base;
 
-	memset((void *)buf->trbe_hw_base, JUNK + 1, 192);
+	memset((void *)buf->trbe_hw_base, STRAY, 192);
 	return buf->trbe_hw_base + 192;
 }
 
@@ -624,7 +798,7 @@ static const char *random_laps(struct ring *ring, struct rnd_state *rnd)
 
 	size = ring_end_counted(ring, end < ring->size ? TRG : TRG | WRAP,
 				ring->buf.trbe_base + end % ring->size,
-				round_down(len, ring->cpudata.trbe_align));
+				round_down(len, ring->cpudata.trbe_hw_align));
 	if (ring_flags(ring))
 		return "wrong flags";
 	if (ring->earlier + size != min(len, ring->size))
@@ -636,7 +810,7 @@ static const char *random_laps(struct ring *ring, struct rnd_state *rnd)
 static const char *random_record(struct ring *ring, struct rnd_state *rnd)
 {
 	unsigned long head = ring->handle.head, tail = ring->tail;
-	unsigned long mapped = ring->cpudata.continuous ? PAGES(ring->buf.nr_mapped) : ring->size;
+	unsigned long align = ring->cpudata.trbe_hw_align;
 	unsigned long room, len, size, end;
 	struct trbe_buf *buf = &ring->buf;
 	bool fill = below(rnd, 2);
@@ -644,28 +818,33 @@ static const char *random_record(struct ring *ring, struct rnd_state *rnd)
 
 	ret = ring_begin(ring);
 	if (ret) {
-		/* Alignment, the end of the buffer and the errata cost less than this */
-		if (ret != -ENOSPC || buf->snapshot || tail + ring->size - head > PAGES(5))
+		/* Alignment and the guard cost less than this */
+		if (ret != -ENOSPC || buf->snapshot || tail + ring->size - head > PAGES(3))
 			return "no record although there is space";
 		return ring_holds(ring, head, ring->handle.head, PADDING) ? NULL : "bad padding";
 	}
 
 	if (!PAGE_ALIGNED(buf->trbe_hw_base | buf->trbe_limit) ||
-	    !IS_ALIGNED(buf->trbe_write, buf->cpudata->trbe_hw_align) ||
-	    !IS_ALIGNED(ring->handle.head, buf->cpudata->trbe_align))
+	    !IS_ALIGNED(buf->trbe_write | ring->handle.head, align))
 		return "misaligned";
-	if (buf->trbe_hw_base < buf->trbe_base || buf->trbe_write < buf->trbe_hw_base ||
-	    buf->trbe_write + 64 > buf->trbe_limit || buf->trbe_limit > buf->trbe_base + mapped)
+	if (buf->trbe_hw_base < trbe_scratch_base(buf) || buf->trbe_write < buf->trbe_base ||
+	    buf->trbe_write >= buf->trbe_limit ||
+	    buf->trbe_limit > buf->trbe_base + PAGES(buf->nr_mapped))
 		return "pointers out of order";
 
+	if (ring->cpudata.errata[0] & OUT_OF_RANGE &&
+	    (buf->mode == TRBE_MODE_CIRCULAR ||
+	     buf->trbe_limit == buf->trbe_base + PAGES(buf->nr_mapped)))
+		return "a write out of range would be lost, or fault";
 	if (buf->mode == TRBE_MODE_CIRCULAR)
 		return random_laps(ring, rnd);
 
 	room = buf->trbe_limit - buf->trbe_write;
+	if (room < 64)
+		return "too little room";
 	if (ring->cpudata.continuous && room > SZ_4K &&
 	    (buf->mode != TRBE_MODE_TRIGGER || !buf->trbe_count ||
-	     buf->trbe_count >= room - room / 4 + buf->cpudata->trbe_align ||
-	     !IS_ALIGNED(buf->trbe_count, buf->cpudata->trbe_align)))
+	     buf->trbe_count >= room - room / 4 + align || !IS_ALIGNED(buf->trbe_count, align)))
 		return "no trigger that leaves a quarter of the room";
 
 	len = fill ? room : below(rnd, room);
@@ -680,6 +859,10 @@ static const char *random_record(struct ring *ring, struct rnd_state *rnd)
 		return "the size or the head does not cover the trace";
 	if (!ring_holds(ring, end - len, end, TRACE))
 		return "the head is not at the end of the trace";
+	if (buf->snapshot && memchr(ring->data, STRAY, ring->size))
+		return "an erratum's bytes are in the snapshot";
+
+	/* The record of a snapshot may have overwritten its own padding */
 	if (end > head + ring->size)
 		head = end - ring->size;
 	return ring_holds(ring, head, end - len, PADDING) ? NULL : "bad padding";
@@ -709,7 +892,7 @@ static const char *random_session(struct ring *ring, struct rnd_state *rnd,
 	config.head = (u64)prandom_u32_state(rnd) << below(rnd, 16);
 	config.tail = config.head;
 	config.continuous = c->continuous;
-	config.repeated = below(rnd, config.pages);
+	config.repeated = 2 + below(rnd, config.pages - 1);
 	ring_configure(ring, &config);
 
 	for (int i = 0; i < 20; i++) {
@@ -727,8 +910,6 @@ static const char *random_session(struct ring *ring, struct rnd_state *rnd,
 			return error;
 		if (!snapshot && unread_data_changed(ring, tail, head))
 			return "unread data was overwritten";
-		if (memchr_inv(ring->data + ring->size, JUNK, PAGE_SIZE))
-			return "a write went beyond the buffer";
 	}
 	return NULL;
 }
@@ -774,8 +955,6 @@ static void trbe_test_mixed_cpus(struct kunit *test)
 			const char *error;
 
 			ring->cpudata.errata[0] = errata ? BOTH_ERRATA : 0;
-			ring->cpudata.trbe_align = errata ? PAGE_SIZE : 64;
-			ring->cpudata.continuous = !errata;
 			if (below(&rnd, 4))
 				tail = head;
 			ring->tail = tail;
@@ -795,9 +974,11 @@ static void trbe_test_mixed_cpus(struct kunit *test)
 
 static struct kunit_case trbe_buffer_test_cases[] = {
 	KUNIT_CASE_PARAM(trbe_test_limit, limit_gen_params),
+	KUNIT_CASE(trbe_test_passed_wakeup),
 	KUNIT_CASE_PARAM(trbe_test_two_pages, errata_gen_params),
 	KUNIT_CASE_PARAM(trbe_test_record, record_gen_params),
 	KUNIT_CASE_PARAM(trbe_test_laps, lap_gen_params),
+	KUNIT_CASE_PARAM(trbe_test_sample, sample_gen_params),
 	KUNIT_CASE_PARAM(trbe_test_random_stream, errata_gen_params),
 	KUNIT_CASE_PARAM(trbe_test_random_snapshot, errata_gen_params),
 	KUNIT_CASE(trbe_test_mixed_cpus),

@@ -36,6 +36,20 @@ struct hw_id_event {
 	uint32_t reserved;
 };
 
+#define SAMPLE_TYPE	(PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | \
+			 PERF_SAMPLE_AUX)
+/* X0, LR and PC, which are bits 0, 30 and 32 */
+#define SAMPLE_REGS	0x140000001
+
+/* The trace follows this. A kernel thread's sample lacks the registers. */
+struct sample_event {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint32_t cpu, reserved;
+	uint64_t abi, x0, lr, pc;
+	uint64_t size;
+};
+
 static const struct session *last_opened;
 
 static void print_record(FILE *file, const char *prefix, const struct record *r)
@@ -178,11 +192,28 @@ void session_close(struct session *s)
 	for (size_t i = 0; i < s->nr_records; i++)
 		free(s->records[i].data);
 	free(s->records);
+	for (size_t i = 0; i < s->nr_samples; i++)
+		free(s->samples[i].data);
+	free(s->samples);
 }
 
 int session_add_event(struct session *s, struct perf_event_attr attr)
 {
 	return open_event(s, &attr, s->fd);
+}
+
+int session_add_sampler(struct session *s, struct perf_event_attr attr, uint32_t size)
+{
+	int fd;
+
+	attr.sample_type = SAMPLE_TYPE;
+	attr.sample_regs_user = SAMPLE_REGS;
+	attr.aux_sample_size = size;
+
+	fd = session_add_event(s, attr);
+	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, s->fd))
+		fail("PERF_EVENT_IOC_SET_OUTPUT: %m");
+	return fd;
 }
 
 struct perf_event_attr with_aux_action(struct perf_event_attr attr, uint32_t action)
@@ -294,10 +325,55 @@ static void add_record(struct session *s, const struct aux_event *event)
 	s->records[s->nr_records++] = r;
 }
 
+static void copy_event(void *to, const struct perf_event_mmap_page *page, uint64_t from,
+		       size_t size)
+{
+	const uint8_t *data = (uint8_t *)page + page->data_offset;
+	size_t first = MIN(size, page->data_size - from % page->data_size);
+
+	memcpy(to, data + from % page->data_size, first);
+	memcpy((uint8_t *)to + first, data, size - first);
+}
+
+static void add_sample(struct session *s, uint64_t offset)
+{
+	struct sample_event event;
+	struct sample sample;
+	int64_t branches;
+
+	copy_event(&event, s->page, offset, sizeof(event));
+	if (event.tid != syscall(__NR_gettid))
+		return;
+	if (event.header.size != sizeof(event) + event.size)
+		fail("a sample of %u bytes has %" PRIu64 " of trace", event.header.size,
+		     event.size);
+
+	sample = (struct sample){
+		.data = malloc(event.size + 1),
+		.size = event.size,
+		.cpu = event.cpu,
+		.in_kernel = (event.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
+			     PERF_RECORD_MISC_USER,
+		.earliest = (uint64_t)s->sampled_after * BRANCHES_PER_STEP,
+		.latest = (uint64_t)s->steps * BRANCHES_PER_STEP,
+	};
+	if (!sample.data)
+		fail("out of memory");
+	copy_event(sample.data, s->page, offset + sizeof(event), sample.size);
+
+	branches = workload_progress(event.pc, event.x0, event.lr);
+	if (branches >= 0) {
+		sample.earliest = branches;
+		sample.latest = branches;
+	}
+
+	s->samples = grow(s->samples, s->nr_samples, sizeof(sample));
+	s->samples[s->nr_samples++] = sample;
+}
+
 void session_read(struct session *s)
 {
 	struct perf_event_mmap_page *page = s->page;
-	const uint8_t *data = (uint8_t *)page + page->data_offset;
 	uint64_t aux_head, head, tail = page->data_tail;
 
 	/* In this order, there is a record for all trace below aux_head. */
@@ -315,21 +391,21 @@ void session_read(struct session *s)
 			struct hw_id_event id;
 		} event;
 
-		for (size_t i = 0; i < sizeof(event); i += sizeof(uint64_t))
-			memcpy((uint8_t *)&event + i, data + (tail + i) % page->data_size,
-			       sizeof(uint64_t));
-		tail += event.header.size;
-
+		copy_event(&event, page, tail, sizeof(event));
 		if (event.header.type == PERF_RECORD_AUX)
 			add_record(s, &event.aux);
+		else if (event.header.type == PERF_RECORD_SAMPLE)
+			add_sample(s, tail);
 		else if (event.header.type == RECORD_HW_ID)
 			trace_ids[event.id.cpu] = event.id.hw_id;
 		else if (event.header.type == PERF_RECORD_THROTTLE)
 			s->nr_throttles++;
 		else if (event.header.type == PERF_RECORD_LOST)
 			fail("the ring buffer overflowed");
+		tail += event.header.size;
 	}
 	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	s->sampled_after = __atomic_load_n(&s->steps, __ATOMIC_RELAXED);
 
 	if (!s->options.snapshot && s->end < s->head) {
 		session_check_padding(s, s->end, s->head);

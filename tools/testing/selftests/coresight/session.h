@@ -38,6 +38,16 @@ struct record {
 	uint32_t steps;		/* how many had run when the record was serviced */
 };
 
+/* A sample of the calling thread, with the trace that led up to it */
+struct sample {
+	uint8_t *data;
+	size_t size;
+	int cpu;
+	bool in_kernel;
+	/* The number of branches that had run, or the bounds of that number */
+	uint64_t earliest, latest;
+};
+
 struct session {
 	struct session_options options;
 	const char *name;	/* for the files that a failure leaves */
@@ -54,6 +64,9 @@ struct session {
 	size_t nr_records;
 	size_t nr_serviced;
 	unsigned int nr_throttles;
+	struct sample *samples;
+	size_t nr_samples;
+	uint32_t sampled_after;	/* the steps that came before any sample yet to be read */
 };
 
 /*
@@ -69,6 +82,12 @@ void session_close(struct session *s);
 
 /* Open an event in the group that the session's leads. Returns its descriptor or -1. */
 int session_add_event(struct session *s, struct perf_event_attr attr);
+
+/*
+ * Likewise for an event whose samples have @size bytes of trace. They go to the
+ * session's ring buffer, as they do with perf, and session_read() takes them in.
+ */
+int session_add_sampler(struct session *s, struct perf_event_attr attr, uint32_t size);
 
 /* The bits of perf_event_attr::aux_action, which headers before Linux 6.13 lack */
 enum aux_action { AUX_START_PAUSED = 1, AUX_PAUSE = 2, AUX_RESUME = 4 };

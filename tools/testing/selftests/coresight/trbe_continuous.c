@@ -4,6 +4,17 @@
 
 #include "trbe_test.h"
 
+#define MIDR		"/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1"
+#define MIDR_PART(midr)	((midr) >> 4 & 0xfff)
+
+/* Cortex-A710, Cortex-X2 and Neoverse N2 can write beyond the limit when they wrap. */
+static bool may_write_out_of_range(int cpu)
+{
+	long part = MIDR_PART(read_number(16, MIDR, cpu));
+
+	return part == 0xd47 || part == 0xd48 || part == 0xd49;
+}
+
 /* Whether collection stops at a watermark or at the end of a lap, with room to spare. */
 static bool stops(struct __test_metadata *_metadata, bool snapshot)
 {
@@ -22,12 +33,12 @@ static bool stops(struct __test_metadata *_metadata, bool snapshot)
 	return gap;
 }
 
-/* A driver may always stop and flag the gap, and must do so on some CPUs. */
+/* A driver may be told to stop and flag the gap. trbe_lossless checks when it does. */
 static struct session *start_continuous(struct __test_metadata *_metadata,
 					struct session_options options)
 {
 	if (stops(_metadata, false) || (options.snapshot && stops(_metadata, true)))
-		skip_if(_metadata, "errata, or the driver, keep this TRBE in fill mode");
+		skip_if(_metadata, "the driver or its parameter keep this TRBE in fill mode");
 	return start(_metadata, options);
 }
 
@@ -115,6 +126,8 @@ TEST(late_reader)
 	while (!session_count(s, GAP_FLAGS)) {
 		uint64_t limit = (s->page->aux_tail + s->size - 1) & -(uint64_t)getpagesize();
 
+		if (may_write_out_of_range(s->cpu))
+			limit -= getpagesize();
 		if (s->head > 20 * s->size)
 			SKIP(return, "this driver does not let the buffer fill");
 
@@ -151,7 +164,7 @@ TEST(snapshot_laps)
 	ASSERT_GE(v.bytes, s->size * 95 / 100);
 }
 
-/* Nobody waits for a snapshot's trace, so its laps take no interrupt. */
+/* Nobody waits for a snapshot's trace, so its laps take no interrupt, or a few if they must. */
 TEST(snapshot_quiet)
 {
 	struct session_options options = { .pages = 8, .snapshot = true };
@@ -161,7 +174,8 @@ TEST(snapshot_quiet)
 	session_run(s, STEPS_FOR_AT_LEAST(3 * s->size));
 	session_stop(s);
 
-	ASSERT_EQ(interrupts, trbe_interrupts(s->cpu));
+	interrupts = trbe_interrupts(s->cpu) - interrupts;
+	ASSERT_LE(interrupts, may_write_out_of_range(s->cpu) ? 4 * s->head / s->size : 0);
 }
 
 /* The head tells a short run across the end from one that also did whole laps. */

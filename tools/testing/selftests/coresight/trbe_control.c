@@ -53,34 +53,6 @@ static struct session *prepare_pausable(struct __test_metadata *_metadata,
 	return prepare(_metadata, options);
 }
 
-static void act_on(struct __test_metadata *_metadata, struct session *s,
-		   enum aux_action what, const char *tracepoint, const char *filter)
-{
-	long id = read_number(10, "/sys/kernel/tracing/events/%s/id", tracepoint);
-	int fd;
-
-	if (id < 0)
-		skip_if(_metadata, "tracefs is not readable, or lacks a tracepoint");
-
-	fd = session_add_event(s, with_aux_action((struct perf_event_attr){
-		.type = PERF_TYPE_TRACEPOINT,
-		.config = id,
-		.sample_period = 1,
-	}, what));
-	ASSERT_GE(fd, 0);
-	if (filter)
-		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter));
-}
-
-static void act_on_syscall(struct __test_metadata *_metadata, struct session *s,
-			   enum aux_action what, int nr)
-{
-	char filter[32];
-
-	snprintf(filter, sizeof(filter), "id == %d", nr);
-	act_on(_metadata, s, what, "raw_syscalls/sys_enter", filter);
-}
-
 /* What runs in a pause is left out, and that is no loss. */
 TEST(pause_resume)
 {

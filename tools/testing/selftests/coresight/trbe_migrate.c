@@ -42,12 +42,6 @@ static void take_turn(FIXTURE_DATA(migrate) * self)
 	session_run(self->s, 1 + turn * 37 % 101 * STEPS_FOR_AT_LEAST(getpagesize()) / 100);
 }
 
-/* With the errata, a record takes all of two pages, however soon it ends. */
-static bool may_hold_one_record(const struct session *s)
-{
-	return s->options.pages == 2;
-}
-
 static void check_session(struct __test_metadata *_metadata, const struct session *s)
 {
 	/* An erratum that is not worked around faults, or writes over a record's padding. */
@@ -57,12 +51,7 @@ static void check_session(struct __test_metadata *_metadata, const struct sessio
 		if (!s->options.snapshot)
 			ASSERT_EQ(0, unsynced(r->data, r->size));
 	}
-
-	/* Preemption can leave too little to decode, but the gaps must be flagged. */
-	if (may_hold_one_record(s) && !decoder_missing())
-		verify(s, 0);
-	else
-		check_some_trace(_metadata, s);
+	check_some_trace(_metadata, s);
 }
 
 /* Lap after lap, the trace is what ran, and each gap in it is flagged. */
@@ -114,9 +103,9 @@ TEST_F(migrate, every_pair)
 
 	for (int from = 0; from < self->nr_cpus; from++) {
 		for (int to = 0; to < self->nr_cpus; to++) {
-			long switches;
 			uint64_t head;
 			bool complete;
+			size_t gaps;
 
 			move_to_cpu(trbe_cpu(from));
 			session_enable(s);
@@ -125,21 +114,21 @@ TEST_F(migrate, every_pair)
 
 			/* The first start may only pad the area up to where it can begin. */
 			move_to_cpu(trbe_cpu(to));
-			switches = context_switches();
 			session_service(s);
 			session_enable(s);
 			session_service(s);
 			head = s->head;
+			gaps = session_count(s, GAP_FLAGS);
 			session_run(s, FEW_STEPS);
 			session_stop(s);
 			session_service(s);
 			session_stop(s);
-			switches = context_switches() - switches;
 
 			complete = decoder_missing() || verify(s, head).complete;
 
-			if (switches && may_hold_one_record(s))
-				continue;
+			/* Without the trigger, the run can end in the gap at a watermark. */
+			if (read_number(10, TRBE_DEVICE "/continuous", trbe_cpu(to)) != 1)
+				complete |= session_count(s, GAP_FLAGS) > gaps;
 			ASSERT_TRUE(complete)
 				TH_LOG("from CPU %d to %d", trbe_cpu(from), trbe_cpu(to));
 			ASSERT_GT(s->head, head);

@@ -8,6 +8,7 @@
  *   -A	fail allocations while the AUX area is mapped; needs CONFIG_FAULT_INJECTION
  */
 #include <inttypes.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -21,11 +22,16 @@
 #define CPU_ONLINE	"/sys/devices/system/cpu/cpu%d/online"
 #define FAIL_NTH	"/proc/thread-self/fail-nth"
 #define MAX_ALLOCATIONS	64
+/* So many of the largest samples fit in the ring buffer. */
+#define MAX_SAMPLES	12
 
 static bool hotplug, fail_allocations;
 static int nr_cpus;
-/* Branches so far, or bytes without a decoder; shared with the sessions' processes */
-static uint64_t *checked;
+/* Shared with the sessions' processes */
+static struct {
+	uint64_t trace;		/* branches, or bytes without a decoder */
+	uint64_t samples;	/* that had branches */
+} *checked;
 
 static unsigned int below(unsigned int bound)
 {
@@ -43,6 +49,22 @@ static struct session_options random_options(void)
 	if (!options.snapshot && below(2))
 		options.watermark = 1 + below(options.pages * getpagesize());
 	return options;
+}
+
+/* A machine that cannot sample the trace runs the session without. */
+static void add_sampler(struct session *s)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.sample_period = 100 + below(256 << below(8)),
+	};
+	int fd = session_add_sampler(s, attr, 1 + below(512 << below(5)));
+
+	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_REFRESH, MAX_SAMPLES))
+		fail("PERF_EVENT_IOC_REFRESH: %m");
 }
 
 static int map_failing(struct session *s, unsigned int nth)
@@ -152,6 +174,8 @@ static void run_session(unsigned int seed)
 	why = session_open(&s, random_options());
 	if (why)
 		fail("%s", why);
+	if (!below(3))
+		add_sampler(&s);
 	map_aux(&s);
 	session_enable(&s);
 
@@ -185,7 +209,9 @@ static void run_session(unsigned int seed)
 	if (below(8)) {
 		session_stop(&s);
 		check_flags(&s);
-		*checked += decoder_missing() ? s.head : verify(&s, 0).decoded;
+		checked->trace += decoder_missing() ? s.head : verify(&s, 0).decoded;
+		for (size_t i = 0; i < s.nr_samples && !decoder_missing(); i++)
+			checked->samples += verify_sample(&s.samples[i]) > 0;
 	}
 	session_close(&s);
 }
@@ -259,10 +285,11 @@ int main(int argc, char **argv)
 			failed++;
 		}
 	}
-	ksft_print_msg("%" PRIu64 " %s\n", *checked,
+	ksft_print_msg("%" PRIu64 " %s\n", checked->trace,
 		       decoder_missing() ? "bytes recorded, and no decoder" : "branches decoded");
+	ksft_print_msg("%" PRIu64 " samples decoded\n", checked->samples);
 	/* One session can lose all its trace to a fault. Many cannot. */
-	ksft_test_result(!failed && (*checked || sessions < 10), "%u sessions from seed %u\n",
-			 sessions, seed);
+	ksft_test_result(!failed && (checked->trace || sessions < 10),
+			 "%u sessions from seed %u\n", sessions, seed);
 	ksft_finished();
 }

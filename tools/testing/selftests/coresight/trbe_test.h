@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 
 #include "../kselftest_harness.h"
 
@@ -32,15 +33,21 @@ static inline struct session *open_session(struct __test_metadata *_metadata,
 	return s;
 }
 
-static inline struct session *prepare(struct __test_metadata *_metadata,
-				      struct session_options options)
+static inline void map_aux(struct __test_metadata *_metadata, struct session *s)
 {
-	struct session *s = open_session(_metadata, options);
 	int err = session_map(s);
 
 	if (err == EPERM)
 		skip_if(_metadata, "no permission to lock the AUX area, see perf_event_mlock_kb");
 	ASSERT_EQ(0, err);
+}
+
+static inline struct session *prepare(struct __test_metadata *_metadata,
+				      struct session_options options)
+{
+	struct session *s = open_session(_metadata, options);
+
+	map_aux(_metadata, s);
 	return s;
 }
 
@@ -51,6 +58,51 @@ static inline struct session *start(struct __test_metadata *_metadata,
 
 	session_enable(s);
 	return s;
+}
+
+#define SYSCALL_ENTRY	"raw_syscalls/sys_enter"
+
+/* An event that overflows each time that the tracepoint is hit. */
+static inline struct perf_event_attr tracepoint_event(struct __test_metadata *_metadata,
+						      const char *name)
+{
+	long id = read_number(10, "/sys/kernel/tracing/events/%s/id", name);
+
+	if (id < 0)
+		skip_if(_metadata, "tracefs is not readable, or lacks a tracepoint");
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = id,
+		.sample_period = 1,
+	};
+}
+
+/* Keep an event of SYSCALL_ENTRY to one system call. */
+static inline void filter_syscall(struct __test_metadata *_metadata, int fd, int nr)
+{
+	char filter[32];
+
+	snprintf(filter, sizeof(filter), "id == %d", nr);
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter));
+}
+
+/* Have a tracepoint pause or resume the session. Returns the sibling's descriptor. */
+static inline int act_on(struct __test_metadata *_metadata, struct session *s,
+			 enum aux_action what, const char *tracepoint, const char *filter)
+{
+	struct perf_event_attr attr = tracepoint_event(_metadata, tracepoint);
+	int fd = session_add_event(s, with_aux_action(attr, what));
+
+	ASSERT_GE(fd, 0);
+	if (filter)
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter));
+	return fd;
+}
+
+static inline void act_on_syscall(struct __test_metadata *_metadata, struct session *s,
+				  enum aux_action what, int nr)
+{
+	filter_syscall(_metadata, act_on(_metadata, s, what, SYSCALL_ENTRY, NULL), nr);
 }
 
 /* For the teardown of a fixture. */

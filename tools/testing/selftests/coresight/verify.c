@@ -83,14 +83,21 @@ static const struct decode_ops ops = {
 	.elsewhere = on_elsewhere,
 };
 
+size_t leading_padding(const uint8_t *data, size_t size)
+{
+	size_t count = 0;
+
+	while (count < size && data[count] == ETE_IGNORE)
+		count++;
+	return count;
+}
+
 size_t unsynced(const uint8_t *data, size_t size)
 {
 	static const uint8_t async[12] = { [11] = 0x80 };
 	const uint8_t *end = data + size, *sync;
 
-	while (data < end && *data == ETE_IGNORE)
-		data++;
-
+	data += leading_padding(data, size);
 	sync = memmem(data, end - data, async, sizeof(async));
 	return (sync ?: end) - data;
 }
@@ -155,4 +162,39 @@ struct verdict verify(const struct session *s, uint64_t from)
 
 	free(v.run);
 	return v.verdict;
+}
+
+/* Only what follows the ETE's last overflow leads up to a sample. */
+static void forget_run(void *context)
+{
+	struct verifier *v = context;
+
+	v->count = 0;
+}
+
+size_t verify_sample(const struct sample *sample)
+{
+	static const struct decode_ops sample_ops = { .branch = on_branch, .overflow = forget_run };
+	struct verifier v = { .verdict.ran = sample->latest };
+	int64_t first;
+	uint64_t end;
+
+	if (!decode(sample->cpu, sample->data, sample->size, &sample_ops, &v))
+		fail("the sample after branch %" PRIu64 " does not decode", sample->earliest);
+
+	first = workload_locate(v.run, v.count);
+	end = first < 0 ? sample->latest : first + v.count;
+
+	/* A sample without an exact place was taken between two steps. */
+	if (end < sample->earliest || end > sample->latest ||
+	    (sample->latest - end) % BRANCHES_PER_STEP)
+		fail("the sample after branch %" PRIu64 " ends at branch %" PRIu64,
+		     sample->earliest, end);
+	if (v.count > end)
+		fail("a sample has branches that never ran");
+	if (first >= 0 || sample->earliest == sample->latest)
+		check_run(&v, end - v.count);
+
+	free(v.run);
+	return v.count;
 }

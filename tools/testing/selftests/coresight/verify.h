@@ -20,6 +20,15 @@ struct verdict {
  */
 struct verdict verify(const struct session *s, uint64_t from);
 
+/*
+ * Decode a sample, and return the number of its branches. Fail unless they are
+ * the last ones that ran before it, with none missing.
+ */
+size_t verify_sample(const struct sample *sample);
+
+/* The number of bytes of padding at the start. */
+size_t leading_padding(const uint8_t *data, size_t size);
+
 /* The number of bytes before the first A-sync packet, leading padding aside. */
 size_t unsynced(const uint8_t *data, size_t size);
 

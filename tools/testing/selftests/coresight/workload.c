@@ -44,6 +44,31 @@ struct branch workload_branch(uint64_t index)
 	return branch_at(workload_calls, i / 2 * 3 + 2, true);
 }
 
+/* The branches of a step that come before this address, which is not in the table. */
+static unsigned int branches_before(uint64_t pc)
+{
+	unsigned int count = 0;
+
+	/* Every other branch of the calls is in the table, and belongs with its call. */
+	for (unsigned int i = 0; i < BRANCHES_PER_STEP; i++) {
+		unsigned int site = i < 2 * NR_CALLS ? i & ~1 : i;
+
+		count += (uintptr_t)workload_start + workload_branch(site).offset < pc;
+	}
+	return count;
+}
+
+int64_t workload_progress(uint64_t pc, uint64_t x0, uint64_t lr)
+{
+	int64_t first = (int64_t)(uint32_t)x0 * BRANCHES_PER_STEP;
+
+	if (pc < (uintptr_t)workload_start || pc >= (uintptr_t)workload_end)
+		return -1;
+	if (pc >= (uintptr_t)workload_table)
+		return first + branches_before(lr) - 1;
+	return first + branches_before(pc);
+}
+
 int64_t workload_locate(const struct branch *run, size_t count)
 {
 	unsigned int table = workload_table - workload_start;

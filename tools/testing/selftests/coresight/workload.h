@@ -37,6 +37,12 @@ void workload_run(uint32_t first, uint32_t steps);
 /* The branch with this index, counting from the first one of step 0. */
 struct branch workload_branch(uint64_t index);
 
+/*
+ * How many branches had run before the instruction at @pc, given the registers
+ * there. Returns -1 if @pc is not in the workload.
+ */
+int64_t workload_progress(uint64_t pc, uint64_t x0, uint64_t lr);
+
 /* The index of run[0], or -1 if the run is too short to tell. */
 int64_t workload_locate(const struct branch *run, size_t count);
 
