@@ -367,7 +367,7 @@ static void open_group(struct sweep *sw)
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | (sw->action == SAMPLE ? PERF_SAMPLE_AUX : 0),
-		.aux_sample_size = sw->action == SAMPLE ? sizeof((struct nmi_sample){}.trace) : 0,
+		.aux_sample_size = sw->action == SAMPLE ? SAMPLE_SIZE : 0,
 		.aux_pause = sw->action == PAUSE,
 		.aux_resume = sw->action == RESUME,
 	});
@@ -428,8 +428,7 @@ static void check_sample(const struct sweep *sw, const struct nmi_sample *sample
 		return;
 
 	progress->traced++;
-	if (!decode(sw->session.cpu, sample->trace, sample->size,
-		    &(struct decode_ops){ .branch = remember }, &h))
+	if (!decode(sw->session.cpu, sample->trace, sample->size, &ops, &h))
 		fail("the sample does not decode");
 
 	/* Other trace may have pushed the step out, or a gap may have come since. */
@@ -525,7 +524,8 @@ static struct reply try_point(struct sweep *sw)
 	/* The kernel's own word on where the NMI came, and that the group saw it */
 	sampled = take_sample(sw);
 	if (sampled && sampled->ip != reply.taken_at)
-		fail("the sample is at %#" PRIx64 ", not at %#" PRIx64, sampled->ip, reply.taken_at);
+		fail("the sample is at %#" PRIx64 ", not at %#" PRIx64,
+		     sampled->ip, reply.taken_at);
 	if (sampled) {
 		progress->acted++;
 		sw->throttled |= nmi_throttles(sw);
