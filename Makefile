@@ -83,19 +83,20 @@ bench: known-BENCHES all ## Measure stock against patched; tables, CSV and plots
 lint: plain-path packages-lint tree-qemu $(GUESTS:%=kernel-%) ## Run the linters
 	scripts/series/lint
 
-import: base-linux base-qemu ## Rebuild build/linux and build/qemu from patches/
+import: base-linux base-qemu base-opencsd ## Rebuild build/linux, build/qemu and build/opencsd from patches/
 	scripts/series/import linux
 	scripts/series/import qemu
+	scripts/series/import opencsd
 
-export: ## Write the commits in build/linux and build/qemu to patches/
+export: ## Write the commits in those trees to patches/
 	scripts/series/export
 
-check-saved: ## Fail if either tree holds work that is not exported
+check-saved: ## Fail if one of them holds work that is not exported
 	scripts/series/check-saved
 
-clean: ## Remove what was built; keep build/linux, build/qemu and the cache
+clean: ## Remove what was built; keep those trees and the cache
 	[ ! -d build ] || find build -mindepth 1 -maxdepth 1 \
-		! -name linux ! -name qemu ! -name base -exec rm -rf {} +
+		! -name linux ! -name qemu ! -name opencsd ! -name base -exec rm -rf {} +
 
 help: ## Show this list
 	echo 'Targets:'
@@ -147,9 +148,12 @@ kernel-%: plain-path $(call tree,linux) FORCE ## Build a guest's kernel
 		$(if $(config),-t "$$($(call config_sh,config_fragments) | xargs -d '\n' cat)") \
 		-o $(kernels)/kernel-$*/image kernel-$*$(kernel_tag) scripts/build/kernel $(VARIANT) $*
 
-perf-%: plain-path $(call tree,linux) opencsd-% FORCE ## Build perf for a guest, or for 'host'
-	$(step) -g $(call files,perf-$*) -a opencsd-$* -t '$(if $(filter subject-%,$(VARIANT)),$(QUICK_PERF))' \
-		-o $(dir)/perf-$*/perf perf-$*$(tag) scripts/build/perf $(VARIANT) $*
+# Only our own perf links the patched OpenCSD.
+decoder := $(if $(filter patched asan,$(VARIANT)),patched-)opencsd
+
+perf-%: plain-path $(call tree,linux) $(decoder)-% FORCE ## Build perf for a guest, or for 'host'
+	$(step) -g $(call files,perf-$*) -a $(decoder)-$* -t '$(if $(filter subject-%,$(VARIANT)),$(QUICK_PERF))' \
+		-o $(dir)/perf-$*/perf perf-$*$(tag) scripts/build/perf $(VARIANT) $* $(decoder)
 
 # The parts of configs/parts, each ready to be run.
 part-kernel-%: kernel-% opencsd-% FORCE
@@ -172,9 +176,13 @@ tools-%: opencsd-% tree-linux tree-qemu FORCE ## Build tools/branchtrace for a g
 	$(step) -i tools/branchtrace -g 'build/linux tools/testing/selftests' -a opencsd-$* \
 		-o build/tools-$* tools-$* scripts/build/tools $*
 
-opencsd-%: base-opencsd sysroot-% FORCE
-	$(step) -i build/base/opencsd/refs -i scripts/build/opencsd.mk $(if $(filter host,$*),,-a sysroot-$*) \
-		-o build/opencsd-$*/include opencsd-$* scripts/build/opencsd $*
+opencsd_step = $(step) -i scripts/build/opencsd.mk $(if $(filter host,$*),,-a sysroot-$*) -o build/$@/include
+
+opencsd-%: tree-opencsd sysroot-% FORCE
+	$(opencsd_step) -i build/base/opencsd/refs $@ scripts/build/opencsd stock $*
+
+patched-opencsd-%: tree-opencsd sysroot-% FORCE
+	$(opencsd_step) -g build/opencsd $@ scripts/build/opencsd patched $*
 
 sysroot-host: ;
 sysroot-%: packages FORCE

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Sourced by import, export and check-saved: the state of build/linux or
-# build/qemu, named by $tree.
+# Sourced by import, export and check-saved: the state of build/linux,
+# build/qemu or build/opencsd, named by $tree.
 #
 # Each import and export records the commit (the ref SAVED) and a digest of
 # patches/ that then agreed. Whichever side differs from that has changed since.
