@@ -7,7 +7,7 @@
 #: INSTALL=no          print the missing Debian packages instead of installing them
 #: LINUX_SRC=PATH      your own Linux tarball or tree as the base
 #: QEMU_SRC=PATH       likewise for QEMU 11.1.y
-#: OPENCSD_SRC=PATH    likewise for OpenCSD 1.5.y
+#: OPENCSD_SRC=PATH    likewise for OpenCSD 1.5.y; patches/opencsd must apply to it
 #: DEBIAN_MIRROR=URL   where Debian's packages are (default: the mirror that apt uses)
 #: DEBIAN_RELEASE=NAME the release that guests are made from (default: the host's)
 #: SUITES='NAME...'    the suites of tests/ that 'make test' or 'make report' runs
