@@ -35,13 +35,15 @@
 enum nmi_action { THROTTLE, PAUSE, RESUME, SAMPLE, NR_ACTIONS };
 static const char * const action_names[] = { "throttle", "pause", "resume", "sample" };
 
+#define SAMPLE_SIZE 1000
+
 /* With or without the trace, the size divides a page, so no sample wraps. */
 struct nmi_sample {
 	struct perf_event_header header;
 	uint64_t ip;
 	/* Only for SAMPLE */
 	uint64_t size;
-	uint8_t trace[1000];
+	uint8_t trace[SAMPLE_SIZE];
 };
 
 struct reply {
@@ -420,6 +422,7 @@ static void remember(void *context, struct branch branch)
 /* A sample is all padding, or else the workload's last branches in it are that step's. */
 static void check_sample(const struct sweep *sw, const struct nmi_sample *sample, uint32_t number)
 {
+	const struct decode_ops ops = { .branch = remember };
 	struct history h = {};
 
 	if (sample->size != sizeof(sample->trace))

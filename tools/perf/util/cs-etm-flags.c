@@ -134,6 +134,18 @@ static u32 branch_flags(const struct cs_etm_packet *range)
 	}
 }
 
+/* The flags of @range, as far as they do not depend on what follows it */
+u32 cs_etm_flags__of_range(const struct cs_etm_packet *range)
+{
+	u32 flags = branch_flags(range);
+
+	/* It still gets a sample if the trace ends here. */
+	if (flags && !range->last_instr_taken_branch)
+		flags |= PERF_IP_FLAG_NOT_TAKEN;
+
+	return flags;
+}
+
 /* The trace goes on from @prev to the first address of @packet. */
 static void arrive(struct cs_etm_queue *etmq, struct thread *thread,
 		   struct cs_etm_packet *prev, const struct cs_etm_packet *packet)
@@ -166,12 +178,7 @@ void cs_etm_flags__set(struct cs_etm_queue *etmq, struct thread *thread,
 {
 	switch (packet->sample_type) {
 	case CS_ETM_RANGE:
-		packet->flags = branch_flags(packet);
-
-		/* It still gets a sample if the trace ends here. */
-		if (packet->flags && !packet->last_instr_taken_branch)
-			packet->flags |= PERF_IP_FLAG_NOT_TAKEN;
-
+		packet->flags = cs_etm_flags__of_range(packet);
 		arrive(etmq, thread, prev, packet);
 		break;
 	case CS_ETM_EXCEPTION:
