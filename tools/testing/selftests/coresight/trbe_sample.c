@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples of other events that carry the trace which led up to them: PERF_SAMPLE_AUX. */
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 
@@ -397,6 +398,14 @@ FIXTURE_TEARDOWN(interrupt)
 	finish(_metadata);
 }
 
+static bool has_exact_sample(const struct session *s)
+{
+	for (size_t i = 0; i < s->nr_samples; i++)
+		if (s->samples[i].earliest == s->samples[i].latest && s->samples[i].latest)
+			return true;
+	return false;
+}
+
 /* The trace ends with the very branch before the instruction that was interrupted. */
 TEST_F(interrupt, exact)
 {
@@ -413,12 +422,20 @@ TEST_F(interrupt, exact)
 	if (fd < 0)
 		SKIP(return, "cannot open the sampling event: %s", strerror(errno));
 	close(fd);
-	ASSERT_GE(session_add_sampler(s, attr, SMALL), 0);
+	attr.disabled = 1;
+	fd = session_add_sampler(s, attr, SMALL);
+	ASSERT_GE(fd, 0);
 	map_and_enable(_metadata, s);
 
-	while (s->nr_samples < 40) {
-		session_run(s, 10 * FEW_STEPS);
-		session_service(s);
+	/* Ask for a few samples at a time, or a slow machine would overflow the ring buffer. */
+	while (s->nr_samples < 40 || !has_exact_sample(s)) {
+		size_t wanted = s->nr_samples + 8;
+
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_REFRESH, 8));
+		while (s->nr_samples < wanted) {
+			session_run(s, 10 * FEW_STEPS);
+			session_service(s);
+		}
 	}
 	session_stop(s);
 
