@@ -61,7 +61,8 @@ static void add_sampler(struct session *s)
 		.exclude_kernel = 1,
 		.sample_period = 100 + below(256 << below(8)),
 	};
-	int fd = session_add_sampler(s, attr, 1 + below(512 << below(5)));
+	/* The core rounds the size down to a multiple of 8. */
+	int fd = session_add_sampler(s, attr, 8 + below(512 << below(5)));
 
 	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_REFRESH, MAX_SAMPLES))
 		fail("PERF_EVENT_IOC_REFRESH: %m");
