@@ -7,7 +7,7 @@
 #: INSTALL=no          print the missing Debian packages instead of installing them
 #: LINUX_SRC=PATH      your own Linux tarball or tree as the base
 #: QEMU_SRC=PATH       likewise for QEMU 11.1.y
-#: OPENCSD_SRC=PATH    likewise for OpenCSD 1.5.y; patches/opencsd must apply to it
+#: OPENCSD_SRC=PATH    likewise for OpenCSD 1.5.y; our perf needs patches/opencsd to apply to it
 #: DEBIAN_MIRROR=URL   where Debian's packages are (default: the mirror that apt uses)
 #: DEBIAN_RELEASE=NAME the release that guests are made from (default: the host's)
 #: SUITES='NAME...'    the suites of tests/ that 'make test' or 'make report' runs
@@ -178,7 +178,7 @@ tools-%: opencsd-% tree-linux tree-qemu FORCE ## Build tools/branchtrace for a g
 
 opencsd_step = $(step) -i scripts/build/opencsd.mk $(if $(filter host,$*),,-a sysroot-$*) -o build/$@/include
 
-opencsd-%: tree-opencsd sysroot-% FORCE
+opencsd-%: base-opencsd sysroot-% FORCE
 	$(opencsd_step) -i build/base/opencsd/refs $@ scripts/build/opencsd stock $*
 
 patched-opencsd-%: tree-opencsd sysroot-% FORCE
