@@ -5,9 +5,11 @@
  */
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "trbe_test.h"
 
@@ -221,6 +223,18 @@ static void map_page(struct __test_metadata *_metadata, void *hint, int prot, un
 	close(fd);
 }
 
+/* Some kernels let filters follow new mappings only while an event records those. */
+static void record_mappings(struct __test_metadata *_metadata, struct session *s)
+{
+	ASSERT_LE(0, session_add_event(s, (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.inherit = s->options.attr.inherit,
+		.mmap = 1,
+	}));
+}
+
 /* A mapping that only touches the range does not take the filter over. */
 TEST_F(filter, adjacent_mapping)
 {
@@ -229,13 +243,7 @@ TEST_F(filter, adjacent_mapping)
 	unsigned long end = (entry(NR_ENTRIES - 1) + page) & -page;
 	struct session *s = self->s;
 
-	/* Filters follow new mappings only while some event records those. */
-	ASSERT_LE(0, session_add_event(s, (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-		.mmap = 1,
-	}));
+	record_mappings(_metadata, s);
 	ASSERT_EQ(0, set_filter(s, "filter %#lx/%#lx@" EXE, first, end - first));
 	session_enable(s);
 	if (first)
@@ -424,6 +432,156 @@ TEST_F(filter, stop_alone)
 
 	ASSERT_EQ(1, seen.entries[9]);
 	ASSERT_EQ(0, seen.entries[11]);
+}
+
+/*
+ * These cases map the workload a second time, as the loader maps a library, and
+ * the filter moves to that copy. To the decoder, the copy is code elsewhere.
+ */
+FIXTURE(library) {
+	struct session *s;
+};
+
+FIXTURE_SETUP(library)
+{
+	struct session_options options = { .pages = 256, .attr.inherit = 1 };
+
+	self->s = prepare(_metadata, options);
+	if (read_number(16, CS_ETM_PMU "/cpu%d/nr_addr_cmp", self->s->cpu) < 1)
+		SKIP(return, "the trace unit has no address comparators");
+	ASSERT_EQ(0, set_filter(self->s, "filter %#lx/%#tx@" EXE, file_offset(workload_start),
+				workload_end - workload_start));
+}
+
+FIXTURE_TEARDOWN(library)
+{
+	finish(_metadata);
+}
+
+/* These two are also threads' functions. */
+static void *load_copy(void *unused)
+{
+	unsigned long start = file_offset(workload_start), skip = start % getpagesize();
+	int fd = open(EXE, O_RDONLY);
+	uint8_t *copy = mmap(NULL, skip + (workload_end - workload_start), PROT_READ | PROT_EXEC,
+			     MAP_PRIVATE, fd, start - skip);
+
+	if (copy == MAP_FAILED)
+		fail("mmap: %m");
+	close(fd);
+	return copy + skip;
+}
+
+static void *run_copy(void *copy)
+{
+	((typeof(&workload_step))(copy + ((const uint8_t *)workload_step - workload_start)))(1);
+	return NULL;
+}
+
+static void *in_thread(void *(*function)(void *), void *argument)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, function, argument) || pthread_join(thread, &argument))
+		fail("cannot run a thread");
+	return argument;
+}
+
+/* Tasks that have the same events may swap them, which would hide whose filter has moved. */
+static void keep_own_events(struct __test_metadata *_metadata)
+{
+	struct perf_event_attr dummy = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(dummy),
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+	};
+
+	ASSERT_GE(syscall(__NR_perf_event_open, &dummy, 0, -1, -1, 0), 0);
+}
+
+static void wait_for_child(struct __test_metadata *_metadata)
+{
+	int status;
+
+	ASSERT_GT(wait(&status), 0);
+	ASSERT_EQ(0, status);
+}
+
+/* It takes no other event for a filter to follow its file. */
+TEST_F(library, unrecorded)
+{
+	session_enable(self->s);
+	run_copy(load_copy(NULL));
+
+	ASSERT_GT(stop_and_decode(_metadata, self->s, 0).elsewhere, 0);
+}
+
+TEST_F(library, loaded_by_another_thread)
+{
+	record_mappings(_metadata, self->s);
+	keep_own_events(_metadata);
+	session_enable(self->s);
+	run_copy(in_thread(load_copy, NULL));
+
+	ASSERT_GT(stop_and_decode(_metadata, self->s, 0).elsewhere, 0);
+}
+
+/* A thread has the mappings of its process, not of the one that opened the event. */
+TEST_F(library, thread_of_a_child)
+{
+	record_mappings(_metadata, self->s);
+	keep_own_events(_metadata);
+	session_enable(self->s);
+	if (!fork()) {
+		keep_own_events(_metadata);
+		in_thread(run_copy, load_copy(NULL));
+		_exit(0);
+	}
+	wait_for_child(_metadata);
+
+	ASSERT_GT(stop_and_decode(_metadata, self->s, 0).elsewhere, 0);
+}
+
+/* What a child loads does not move its parent's filter. They take turns on one CPU. */
+TEST_F(library, loaded_by_a_child)
+{
+	int loaded[2], done[2];
+	char byte = 0;
+
+	record_mappings(_metadata, self->s);
+	ASSERT_EQ(0, pipe(loaded) || pipe(done));
+	session_enable(self->s);
+	if (!fork()) {
+		load_copy(NULL);
+		_exit(write(loaded[1], &byte, 1) != 1 || read(done[0], &byte, 1) != 1);
+	}
+	ASSERT_EQ(1, read(loaded[0], &byte, 1));
+	workload_run(10, 1);
+	ASSERT_EQ(1, write(done[1], &byte, 1));
+	wait_for_child(_metadata);
+
+	ASSERT_EQ(1, stop_and_decode(_metadata, self->s, 0).entries[10]);
+}
+
+/* Code that is later mapped at the same address is not the file's. */
+TEST_F(library, replaced)
+{
+	size_t size = workload_end - workload_start, skip;
+	char *copy;
+
+	record_mappings(_metadata, self->s);
+	copy = load_copy(NULL);
+	skip = (uintptr_t)copy % getpagesize();
+	ASSERT_NE(MAP_FAILED, mmap(copy - skip, skip + size, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+	memcpy(copy, workload_start, size);
+	__builtin___clear_cache(copy, copy + size);
+	ASSERT_EQ(0, mprotect(copy - skip, skip + size, PROT_READ | PROT_EXEC));
+	session_enable(self->s);
+	run_copy(copy);
+
+	ASSERT_EQ(0, stop_and_decode(_metadata, self->s, 0).elsewhere);
 }
 
 int main(int argc, char **argv)

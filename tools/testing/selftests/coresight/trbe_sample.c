@@ -371,6 +371,29 @@ TEST(kernel_trace)
 	ASSERT_GT(v.kernel, 0);
 }
 
+/* The trace unit is stopped for the copy, so the session goes on with an A-sync. */
+TEST(kernel_trace_restarts)
+{
+	struct session_options options = { .pages = 256, .kernel = true };
+	struct session *s = start_sampled(_metadata, options, LARGE);
+	const struct sample *sample;
+	const uint8_t *next;
+	size_t skip;
+
+	session_run(s, FEW_STEPS);
+	sample = take_sample(_metadata, s);
+	session_run(s, FEW_STEPS);
+	session_stop(s);
+
+	ASSERT_LT(s->head, s->size / 2);
+	skip = leading_padding(sample->data, sample->size);
+	next = memmem(s->aux, s->head, sample->data + skip, sample->size - skip);
+	ASSERT_NE(NULL, next);
+	next += sample->size - skip;
+	ASSERT_LT(next, s->aux + s->head);
+	ASSERT_EQ(0, unsynced(next, s->aux + s->head - next));
+}
+
 FIXTURE(interrupt) {};
 
 FIXTURE_VARIANT(interrupt) {
