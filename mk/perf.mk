@@ -22,4 +22,7 @@ stress-perf: perf-host ## Decode random programs and damaged files with perf und
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0:allocator_may_return_null=1 \
 		VARIANT=asan PERF_TEST_SEEDS=$(or $(PERF_SEEDS),25) tests/perf-decode.test
 
-.PHONY: recordings real-traces plain-perf stress-perf
+check-profiles: packages-profiles qemu guest-arm64 perf-host ## Check that BOLT and llvm-profgen accept a guest's trace
+	VARIANT=$(VARIANT) tests/perf-profile.check
+
+.PHONY: recordings real-traces plain-perf stress-perf check-profiles
