@@ -9,12 +9,12 @@ plugins := $(addsuffix .so,$(call names,plugins/*.c))
 arm-tests := trbe-test ete-test resource-test etr-test random-writes-test simulator-check
 
 workloads-host := many-cpus wrap-capture
-workloads-arm64 := branchy call-tree deep-calls known-count kvm-guest laps logged-stress \
-	mixed-work nmi-sweep poweroff steps
+workloads-arm64 := branchy call-tree deep-calls known-count kvm-guest laps live-code \
+	logged-stress mixed-work nmi-sweep poweroff steps
 workloads-x86_64 := lbr-cost logged-walk poweroff
 
 others-host := $(checkers) $(plugins) $(arm-tests) amd-pmu-test pmu-test
-others-arm64 := bare-metal-test
+others-arm64 := bare-metal-test live-code-1.so live-code-2.so
 others-x86_64 := pmu-check
 
 in_o = $(addprefix $(O)/,$(1))
@@ -46,12 +46,18 @@ $(obj)/plugins/%: CFLAGS += -fPIC -isystem $(QEMU)/include/plugins \
 $(call in_o,$(workloads-$(TARGET))): $(O)/%: $(obj)/workloads/%.o
 $(O)/known-count $(O)/laps: LDLIBS := -nostdlib -static
 $(O)/call-tree: LDLIBS := -static -pthread
-$(O)/mixed-work: LDLIBS := -pthread
+$(O)/live-code $(O)/mixed-work: LDLIBS := -pthread
 $(O)/steps: LDLIBS := -static-pie -pthread
 $(obj)/workloads/steps.o: CFLAGS += -fPIE
 $(O)/logged-walk: LDLIBS := -nostdlib -static -Wl,-e,main
 $(obj)/workloads/logged-walk.o: CFLAGS += -fno-stack-protector
 $(obj)/workloads/lbr-cost.o: CFLAGS += -iquote $(selftests)/perf_events
+
+$(O)/live-code-1.so $(O)/live-code-2.so: $(O)/%.so: $(obj)/workloads/%.o
+$(O)/live-code-%.so: LDLIBS := -shared -nostdlib
+$(obj)/workloads/live-code-1.o $(obj)/workloads/live-code-2.o: $(obj)/workloads/live-code-%.o: \
+		workloads/live-code-lib.c Makefile
+	$(compile) -fPIC -DLIBRARY=$*
 
 # These use the CoreSight kselftests' sessions and verifier. logged-stress
 # is the stress test as it is, with three of its calls diverted.
