@@ -57,7 +57,7 @@ $(O)/live-code-1.so $(O)/live-code-2.so: $(O)/%.so: $(obj)/workloads/%.o
 $(O)/live-code-%.so: LDLIBS := -shared -nostdlib
 $(obj)/workloads/live-code-1.o $(obj)/workloads/live-code-2.o: $(obj)/workloads/live-code-%.o: \
 		workloads/live-code-lib.c Makefile
-	$(compile) -fPIC -DLIBRARY=$*
+	$(compile) -fPIC -Wno-missing-prototypes -DLIBRARY=$*
 
 # These use the CoreSight kselftests' sessions and verifier. logged-stress
 # is the stress test as it is, with three of its calls diverted.

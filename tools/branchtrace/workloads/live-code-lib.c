@@ -3,7 +3,6 @@
  * The two libraries of live-code. Each has work() at the same offset, with its
  * branches in other places. work() needs no relocation, so it runs anywhere.
  */
-unsigned long work(unsigned long turns);
 
 unsigned long work(unsigned long turns)
 {

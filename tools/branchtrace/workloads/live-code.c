@@ -61,7 +61,7 @@ static void move_to(int cpu)
 	must(!sched_setaffinity(0, sizeof(set), &set), "sched_setaffinity");
 }
 
-/* Go round the CPUs, and stop one short so that the next change is made on another. */
+/* This ends on another CPU than it began on, where the next change is then made. */
 static void on_each_cpu(void (*function)(void))
 {
 	int first = sched_getcpu();
@@ -267,7 +267,7 @@ static void put(const char *path, const char *text)
 }
 
 /* How many entries ftrace's buffer has for this CPU. */
-static long entries(void)
+static long ftrace_count(void)
 {
 	char path[64];
 	long count;
@@ -292,9 +292,9 @@ static void switch_and_call(const char *path, const char *text, long wanted)
 	long before;
 
 	put(path, text);
-	before = entries();
+	before = ftrace_count();
 	call_kernel();
-	if (entries() - before != wanted)
+	if (ftrace_count() - before != wanted)
 		errx(1, "writing %s to %s had no effect", text, path);
 	on_each_cpu(call_kernel);
 }
@@ -340,6 +340,18 @@ static void stage_module(void)
 		must(!syscall(SYS_delete_module, modules[round], 0), modules[round]);
 		close(fd);
 	}
+}
+
+/* A module that was there before the recording goes, and then its neighbour runs. */
+static void stage_unload(void)
+{
+	const char *path = "/sys/bus/coresight/devices/trbe0/align";
+	int fd = open(path, O_RDONLY);
+	char byte;
+
+	must(!syscall(SYS_delete_module, "etm4x_cfg_kunit", 0), "etm4x_cfg_kunit");
+	must(read(fd, &byte, 1) == 1, path);
+	close(fd);
 }
 
 static int bpf(enum bpf_cmd cmd, union bpf_attr *attr)
@@ -464,6 +476,7 @@ static const struct stage {
 	{ "call", stage_call, true },
 	{ "static-key", stage_static_key, true },
 	{ "module", stage_module, true },
+	{ "unload", stage_unload, true },
 	{ "ftrace", stage_ftrace, true },
 	{ "kprobe", stage_kprobe, true },
 	{ "bpf", stage_bpf, true },
