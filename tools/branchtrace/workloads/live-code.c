@@ -173,7 +173,9 @@ static void stage_mremap(void)
 
 		must(code != MAP_FAILED, "mmap");
 		close(fd);
-		place = place ? mremap(code, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) : code;
+		if (place)
+			code = mremap(code, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+		place = code;
 		must(place != MAP_FAILED, "mremap");
 		work = (work_fn *)(place + offset);
 		on_each_cpu(call_work);
@@ -223,7 +225,8 @@ static void stage_jit(void)
 	sprintf(name, "jit-%d.dump", getpid());
 	fd = open(name, O_RDWR | O_CREAT | O_TRUNC, 0644);
 	must(code != MAP_FAILED && write(fd, &header, sizeof(header)) == sizeof(header), name);
-	must(mmap(NULL, sizeof(header), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) != MAP_FAILED, name);
+	must(mmap(NULL, sizeof(header), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) != MAP_FAILED,
+	     name);
 	load.vma = (uintptr_t)code;
 	load.address = load.vma;
 	load.length = sizeof(load.code);
@@ -383,8 +386,12 @@ static void describe_program(union bpf_attr *attr, int value)
 
 	for (size_t i = 0; i < nr; i++)
 		insns[i] = (struct bpf_insn) { .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = value };
-	insns[0] = (struct bpf_insn) { .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_smp_processor_id };
-	insns[1] = (struct bpf_insn) { .code = BPF_JMP | BPF_JEQ | BPF_K, .imm = 1, .off = 1 + value };
+	insns[0] = (struct bpf_insn) {
+		.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_smp_processor_id,
+	};
+	insns[1] = (struct bpf_insn) {
+		.code = BPF_JMP | BPF_JEQ | BPF_K, .imm = 1, .off = 1 + value,
+	};
 	insns[nr - 1] = (struct bpf_insn) { .code = BPF_JMP | BPF_EXIT };
 
 	attr->insns = (uintptr_t)insns;
@@ -406,11 +413,16 @@ static void stage_bpf(void)
 			.type_len = sizeof(btf.types),
 			.str_off = sizeof(btf.types), .str_len = sizeof(btf.names),
 		},
-		{ 1, BTF_KIND_INT << 24, 4, 32, 0, BTF_KIND_FUNC_PROTO << 24, 1, 1, BTF_KIND_FUNC << 24, 2 },
+		{
+			1, BTF_KIND_INT << 24, sizeof(int), 32,
+			0, BTF_KIND_FUNC_PROTO << 24, 1,
+			1, BTF_KIND_FUNC << 24, 2,
+		},
 		"\0f",
 	};
 	struct bpf_func_info function = { .type_id = 3 };
 	struct sock_filter classic = BPF_STMT(BPF_RET | BPF_K, 7);
+	struct sock_fprog program = { 1, &classic };
 	static union bpf_attr attr;
 	int types;
 
@@ -450,8 +462,8 @@ static void stage_bpf(void)
 		close(filter);
 	}
 
-	must(!setsockopt(sockets[1], SOL_SOCKET, SO_ATTACH_FILTER, &(struct sock_fprog) { 1, &classic },
-			 sizeof(struct sock_fprog)), "SO_ATTACH_FILTER");
+	must(!setsockopt(sockets[1], SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program)),
+	     "SO_ATTACH_FILTER");
 	bytes_let_through = classic.k;
 	on_each_cpu(send_packet);
 }
