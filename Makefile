@@ -15,7 +15,7 @@
 #: RUNS=N              how often the benchmarks that scatter repeat (default: each has its own)
 #: SERIES=NAME         the series for 'make b4', and for apply, report, prove and check-series (default: all)
 #: VARIANT=stock       a guest's targets, such as guest-ARCH, build the unpatched tree
-#: CONFIG='NAME...'    more kernel options: debug, kasan, 64k, 16k, kvm, bpf, or a fragment's path
+#: CONFIG='NAME...'    more kernel options: debug, kasan, 64k, 16k, kvm, bpf, patching, or a fragment's path
 #: XDG_CACHE_HOME=DIR  downloads and ccache live in DIR/branchtrace (default: ~/.cache)
 
 .NOTPARALLEL:

@@ -2,6 +2,7 @@
 /*
  * Decode small CoreSight traces whose right answers are known.
  */
+#include <elf.h>
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,15 @@
 #include "tests.h"
 #include "util/cs-etm.h"
 #include "util/event.h"
+#include "util/jitdump.h"
+#include "util/util.h"
 
 #define NR_TRACED	3
 #define NR_THREADS	4
 #define KERNEL_TEXT	0xffff800000100000ULL
+#define LIBRARY		0x10000
+#define MODULE		0xffff800000200000ULL
+#define TRAMPOLINE	0xffff800000300000ULL
 
 static const u32 program[0x1000 / 4] = {
 	/* main */
@@ -181,6 +187,192 @@ static void put_module(struct tracer *t, u64 start)
 	t->rec.aux.misc = 0;
 }
 
+/* A loop of @nr instructions */
+static void make_loop(u32 *code, int nr)
+{
+	for (int i = 0; i < nr; i++)
+		code[i] = htole32(i + 1 < nr ? A64_NOP : A64_B(4 * i, 0));
+}
+
+static void put_mmap(struct tracer *t, const char *name, u64 start, u64 size)
+{
+	struct perf_record_mmap map = { .pid = t->tid, .tid = t->tid, .start = start, .len = size };
+	int len = scnprintf(map.filename, sizeof(map.filename), "%s/%s", t->rec.aux.dir, name);
+	size_t skip = sizeof(map.header);
+
+	aux_recording__event(&t->rec.aux, PERF_RECORD_MMAP, (char *)&map + skip,
+			     offsetof(typeof(map), filename) + len + 1 - skip, t->tid, t->cpu);
+}
+
+/* Map a file that has such a loop, at LIBRARY. */
+static void put_library(struct tracer *t, const char *name, int nr)
+{
+	FILE *file = aux_recording__fopen(&t->rec.aux, name, "w");
+	u32 code[4] = {};
+
+	make_loop(code, nr);
+	t->rec.aux.failed |= !file || fwrite(code, sizeof(code), 1, file) != 1;
+	t->rec.aux.failed |= file && fclose(file);
+	put_mmap(t, name, LIBRARY, sizeof(code));
+}
+
+/* Describe a loop at LIBRARY in a jitdump file, and map that as a runtime does. */
+static void put_jitdump(struct tracer *t)
+{
+	struct jitheader header = {
+		.magic = JITHEADER_MAGIC, .version = JITHEADER_VERSION,
+		.total_size = sizeof(header), .pid = t->tid,
+	};
+	struct { struct jr_code_load load; char name[8]; u32 code[2]; } loop = {
+		.load = {
+			.p = { JIT_CODE_LOAD, sizeof(loop), 123456789 },
+			.pid = t->tid, .tid = t->tid, .vma = LIBRARY, .code_addr = LIBRARY,
+			.code_size = sizeof(loop.code),
+		},
+		.name = "loop",
+	};
+	char name[32];
+	FILE *file;
+
+	scnprintf(name, sizeof(name), "jit-%u.dump", t->tid);
+	file = aux_recording__fopen(&t->rec.aux, name, "w");
+	make_loop(loop.code, ARRAY_SIZE(loop.code));
+	t->rec.aux.failed |= !file || fwrite(&header, sizeof(header), 1, file) != 1 ||
+			     fwrite(&loop, sizeof(loop), 1, file) != 1;
+	t->rec.aux.failed |= file && fclose(file);
+	put_mmap(t, name, 2 * LIBRARY, 1);
+}
+
+/* Map an ELF file over LIBRARY, whose only executable segment ends before it. */
+static void put_elf(struct tracer *t)
+{
+	struct { Elf64_Ehdr header; Elf64_Phdr text; } elf = {
+		.header = {
+			.e_ident = { ELFMAG0, 'E', 'L', 'F', ELFCLASS64,
+				     host_is_bigendian() ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT },
+			.e_type = ET_DYN, .e_machine = EM_AARCH64, .e_version = EV_CURRENT,
+			.e_ehsize = sizeof(elf.header), .e_phoff = sizeof(elf.header),
+			.e_phentsize = sizeof(elf.text), .e_phnum = 1,
+		},
+		.text = {
+			.p_type = PT_LOAD, .p_flags = PF_R | PF_X,
+			.p_filesz = sizeof(elf), .p_memsz = sizeof(elf),
+		},
+	};
+	FILE *file = aux_recording__fopen(&t->rec.aux, "elf", "w");
+
+	t->rec.aux.failed |= !file || fwrite(&elf, sizeof(elf), 1, file) != 1;
+	t->rec.aux.failed |= file && fclose(file);
+	put_mmap(t, "elf", LIBRARY - 0x1000, 0x3000);
+}
+
+static void put_comm(struct tracer *t, const char *name, u16 misc)
+{
+	struct { u32 pid, tid; char name[8]; } comm = { t->tid, t->tid, "" };
+
+	scnprintf(comm.name, sizeof(comm.name), "%s", *name ? name : "renamed");
+	t->rec.aux.misc = misc;
+	aux_recording__event(&t->rec.aux, PERF_RECORD_COMM, &comm, sizeof(comm), t->tid, t->cpu);
+	t->rec.aux.misc = 0;
+}
+
+/* Change kernel text from one loop to another. A length of zero means that there is none. */
+static void put_text_poke(struct tracer *t, u64 addr, int old_nr, int new_nr)
+{
+	struct { u64 addr; u16 old_len, new_len; u32 code[8]; } poke = {
+		.addr = addr, .old_len = 4 * old_nr, .new_len = 4 * new_nr,
+	};
+
+	make_loop(poke.code, old_nr);
+	make_loop(poke.code + old_nr, new_nr);
+	t->rec.aux.misc = PERF_RECORD_MISC_KERNEL;
+	aux_recording__event(&t->rec.aux, PERF_RECORD_TEXT_POKE, &poke,
+			     offsetof(typeof(poke), code) + poke.old_len + poke.new_len, 0, t->cpu);
+	t->rec.aux.misc = 0;
+}
+
+/* In the module, make the first instruction of scan() a branch to itself, or undo that. */
+static void put_patch(struct tracer *t, bool undo)
+{
+	struct { u64 addr; u16 old_len, new_len; u32 code[2]; } poke = {
+		.addr = MODULE + 0x400, .old_len = 4, .new_len = 4,
+	};
+
+	poke.code[undo] = htole32(A64_NOP);
+	poke.code[!undo] = htole32(A64_B(0, 0));
+	t->rec.aux.misc = PERF_RECORD_MISC_KERNEL;
+	aux_recording__event(&t->rec.aux, PERF_RECORD_TEXT_POKE, &poke, sizeof(poke), 0, t->cpu);
+	t->rec.aux.misc = 0;
+}
+
+static void put_ksymbol(struct tracer *t, const char *name, u16 flags)
+{
+	struct { u64 addr; u32 len; u16 type, flags; char name[8]; } ksymbol = {
+		.addr = TRAMPOLINE, .len = 16, .type = PERF_RECORD_KSYMBOL_TYPE_OOL, .flags = flags,
+	};
+
+	scnprintf(ksymbol.name, sizeof(ksymbol.name), "%s", name);
+	aux_recording__event(&t->rec.aux, PERF_RECORD_KSYMBOL, &ksymbol, sizeof(ksymbol), 0,
+			     t->cpu);
+}
+
+/* Words for changes to the code and the threads */
+static bool change_word(struct tracer *t, const char *word, const char *arg)
+{
+	int number = atoi(arg);
+
+	if (!strcmp(word, "load") && number > 0 && number <= 4) {
+		char name[] = { 'l', 'i', 'b', *arg, '\0' };
+
+		put_library(t, name, number);
+	} else if (!strcmp(word, "jit") && number > 0 && number <= 4) {
+		char name[64];
+
+		/* What follows the number goes in the name too. */
+		scnprintf(name, sizeof(name), "jitted-1-%s.so", arg);
+		put_library(t, name, number);
+	} else if (!strcmp(word, "jitdump")) {
+		put_jitdump(t);
+	} else if (!strcmp(word, "rwx")) {
+		struct { u32 pid, tid; u64 start, len, pgoff; char name[8]; } map = {
+			t->tid, t->tid, LIBRARY, 0x1000, 0, "//anon"
+		};
+
+		aux_recording__event(&t->rec.aux, PERF_RECORD_MMAP, &map, sizeof(map),
+				     t->tid, t->cpu);
+	} else if (!strcmp(word, "elf")) {
+		put_elf(t);
+	} else if (!strcmp(word, "unaligned")) {
+		/* Map that library a little above where it belongs. */
+		put_mmap(t, arg, LIBRARY + 4, 16);
+	} else if (!strcmp(word, "exec")) {
+		put_comm(t, arg, PERF_RECORD_MISC_COMM_EXEC);
+	} else if (!strcmp(word, "fork")) {
+		/* The thread is a new process, and a child of that one. */
+		u32 fork[] = { t->tid, number, t->tid, number, 0, 0 };
+
+		aux_recording__event(&t->rec.aux, PERF_RECORD_FORK, fork, sizeof(fork), number,
+				     t->cpu);
+	} else if (!strcmp(word, "exit")) {
+		u32 task[] = { t->tid, 0, t->tid, 0, 0, 0 };
+
+		aux_recording__event(&t->rec.aux, PERF_RECORD_EXIT, task, sizeof(task), t->tid,
+				     t->cpu);
+	} else if (!strcmp(word, "rename")) {
+		put_comm(t, arg, 0);
+	} else if (!strcmp(word, "patch") || !strcmp(word, "unpatch")) {
+		put_patch(t, *word == 'u');
+	} else if (!strcmp(word, "alloc") && number > 0 && number <= 4) {
+		put_ksymbol(t, number == 2 ? "first" : "second", 0);
+		put_text_poke(t, TRAMPOLINE, 0, number);
+	} else if (!strcmp(word, "free")) {
+		put_ksymbol(t, "any", PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
+	} else {
+		return packet_word(t, word, arg);
+	}
+	return true;
+}
+
 /* Words for the side band. An argument is the time, which otherwise just goes up. */
 static bool event_word(struct tracer *t, const char *word, const char *arg)
 {
@@ -193,7 +385,7 @@ static bool event_word(struct tracer *t, const char *word, const char *arg)
 
 	if (strcmp(word, "now") && strcmp(word, "in") && strcmp(word, "out") &&
 	    strcmp(word, "enable"))
-		return packet_word(t, word, arg);
+		return change_word(t, word, arg);
 
 	if (*arg)
 		t->rec.aux.time = atoi(arg) - 1;
@@ -406,6 +598,25 @@ static int test__decode(struct test_suite *test, int subtest)
 /* In a module, from scan() back to main(), and into scan() by another way */
 #define CALL_AGAIN	"N E to=ffff800000200208 E to=ffff800000200108 " \
 			"E E to=ffff800000200200 E E "
+
+/* One pass through the loop of a library, and what it looks like with the name of each */
+#define RUN		" start=10000 E "
+#define WITH_DSO	"--itrace=i1ie -F ip,dso"
+#define LIB2		"10000 [^;]*/lib2[)];10004 [^;]*/lib2[)];"
+#define LIB3		"10000 [^;]*/lib3[)];10004 [^;]*/lib3[)];10008 [^;]*/lib3[)];"
+#define REPLACED	"[^;]*code 13: [^;]*code replaced, order unknown;"
+
+/* The thread runs one library, and between the times 2000 and 4000 replaces it. */
+#define RELOADED	"load=2 start=10000 E time=1000 irq=10000 time=2000 now=3000 load=3 " \
+			"on=10000 E time=4000 "
+
+/* A kernel with the module, and how to decode it */
+#define IN_KERNEL	"module=ffff800000200000 el=1 "
+#define KERNEL_IPS	"--itrace=i1ie --kallsyms kallsyms -F ip"
+#define K(offset)	"ffff800000" #offset ";"
+
+/* A thread's trace, where neither it nor the events have a time */
+#define UNTIMED		.rec.per_thread = true, .rec.aux.timeless = true
 
 /* From main() through parse() to the top of the loop in scan() */
 #define INTO_SCAN	"start=100 E E"
@@ -1515,6 +1726,203 @@ static struct test_case tests__cs_etm_decode[] = {
 	CASE("A sample gets no callers from before its thread was away", AUX_SAMPLES,
 	     .trace = "start=100 E irq=204 start=204 E irq=404 sample=404",
 	     .script = ADD_CHAINS, .out = "^;404 208;$"),
+
+	CASE("Cached code is not used for another thread's sample without context IDs",
+	     AUX_SAMPLES, .rec.per_thread = true,
+	     .trace = "tid=2 anon tid=1 start=100 E sample=998 tid=2 start=100 N E sample=999",
+	     .script = "--itrace=i1ie -F ip", .out = "^;100;104;998;[^;]*Failed to get[^;]*;999;$"),
+	CASE("Cached code is not used for a guest without context IDs",
+	     .rec.per_thread = true, .rec.aux.with_kernel = true,
+	     .trace = "module=ffff800000200000 el=1 start=ffff800000200400 E E "
+		      "el=2 on=ffff800000200100 E el=1 on=ffff800000200400 E record",
+	     .script = "--itrace=i1ie --kallsyms kallsyms -F ip",
+	     .out = "ffff800000200104;[^;]*Failed to get[^;]*;$"),
+
+	CASE("Replaced code is decoded as it was in each record",
+	     .trace = "load=2" RUN "record load=3 enable" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("Replaced code is decoded as it was on each CPU",
+	     .trace = "load=2 cpu=1" RUN "record load=3 cpu=0 enable" RUN "record "
+		      "load=2 cpu=2 enable" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB3 LIB2 LIB2 "$"),
+	CASE("Replaced code is decoded as it was in a thread's records that have no time",
+	     .rec.per_thread = true, .rec.aux.timeless = true,
+	     .trace = "load=2" RUN "record load=3 cpu=1 enable" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("Replaced code is decoded as it was in a snapshot", .rec.snapshot = true,
+	     .trace = "load=2" RUN "record load=3 enable" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("Replaced code is decoded as it was in a pipe",
+	     .trace = "load=2" RUN "record load=3 enable" RUN "record",
+	     .command = "\"$PERF\" inject -i perf.data -o - | \"$PERF\" script -i - " WITH_DSO,
+	     .out = "^;" LIB2 LIB3 "$"),
+	CASE("Replaced code is the target of a branch",
+	     .trace = "load=2 start=300 E to=10000 E record load=3",
+	     .script = "--itrace=b -F ip,addr,dso", .out = "=> 10000 [^;]*/lib2[)];"),
+	CASE("Replaced code is an error event if the record has trace from either side",
+	     .trace = "load=2" RUN "load=3" RUN "on=100 E record",
+	     .script = "--itrace=i1ie -F ip", .out = "^;" REPLACED "100;104;$"),
+	CASE("Replaced code is an error event if another thread's events have no time",
+	     .rec.per_thread = true, .rec.aux.timeless = true,
+	     .trace = "load=2" RUN "record tid=2 clone load=3",
+	     .script = WITH_DSO, .out = "^;" REPLACED "$"),
+	CASE("Replaced code ends at an exec, and not at the mapping after it",
+	     .trace = "load=2" RUN "record exec enable load=3" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("Replaced code of a child leaves that of its parent",
+	     .trace = "load=2 tid=2 fork=1 enable" RUN "record load=3 enable" RUN
+		      "tid=1" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 LIB2 "$"),
+	CASE("Replaced code that was anonymous is not decoded with the file after it",
+	     .trace = "rwx" RUN "record load=3",
+	     .script = WITH_DSO, .out = "^;[^;]*code 10: Failed to get instruction;$"),
+	CASE("A file that is mapped again replaces nothing",
+	     .trace = "load=2" RUN "load=2" RUN "record", .script = WITH_DSO,
+	     .out = "^;" LIB2 LIB2 "$"),
+	CASE("A file in a hole of another replaces nothing",
+	     .trace = "elf load=2" RUN "record", .script = WITH_DSO, .out = "^;" LIB2 "$"),
+	CASE("A program that its exec maps twice replaces nothing",
+	     .trace = "enable exec unaligned=lib2 load=2" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB2 "$"),
+	CASE("A jitdump record replaces nothing in anonymous memory",
+	     .trace = "rwx jit=2" RUN "record", .script = "--itrace=i1ie -F ip",
+	     .out = "^;10000;10004;$"),
+
+	CASE("A thread has the name of its record",
+	     .trace = "start=100 E record rename enable start=200 E record",
+	     .script = "--itrace=i2i -F comm,ip", .out = "^;traced 104;renamed 204;$"),
+	CASE("A thread has the name of its time", .rec.timestamps = true,
+	     .trace = "start=100 E time=1000 now=2000 exec on=200 E time=3000 now=4000 record",
+	     .script = "--itrace=i2i -F comm,ip", .out = "^;traced 104;renamed 204;$"),
+	CASE("A thread has its own code and name after its ID is used again",
+	     .trace = "tid=2 load=3 rename tid=1 load=2" RUN "record exit fork=2 enable"
+		      RUN "record",
+	     .script = "--itrace=i1ie -F comm,ip,dso",
+	     .out = "^;(traced [^;]*lib2.;){2}(renamed [^;]*lib3.;){3}$"),
+	CASE("A thread is an error event if its ID is used again within the record",
+	     .trace = "tid=2 load=3 tid=1 load=2" RUN "exit fork=2" RUN "record",
+	     .script = WITH_DSO, .out = "^;" REPLACED "$"),
+
+	CASE("Timestamps place a change within a record", .rec.timestamps = true,
+	     .trace = RELOADED "E record", .script = WITH_DSO, .out = "^;" LIB2 LIB3 LIB3 "$"),
+	CASE("Timestamps place a change in a thread's trace",
+	     .rec.timestamps = true, .rec.per_thread = true,
+	     .trace = RELOADED "now=5000 record cpu=1 start=10000 E time=6000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 LIB3 "$"),
+	CASE("Timestamps place a change for each source of a shared sink",
+	     .rec.timestamps = true, .rec.formatted = true,
+	     .trace = "load=2 now=3000 load=3 start=100 E time=4000 on=10000 E time=4100 from=1 "
+		      "start=10000 E time=1000 from=0 record",
+	     .script = WITH_DSO, .out = ";" LIB2 LIB3 "$"),
+	CASE("Timestamps place a change if a tick is not a nanosecond",
+	     .rec.timestamps = true, .rec.slow_clock = true,
+	     .trace = "load=2 start=10000 E time=400 now=1500 load=3 on=10000 E time=800 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("Timestamps place the end of a thread whose ID is used again", .rec.timestamps = true,
+	     .trace = "tid=2 load=3 tid=1 load=2" RUN "time=1000 now=2000 exit fork=2 "
+		      "on=10000 E time=3000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("Timestamps place a change for perf inject", .rec.timestamps = true,
+	     .trace = RELOADED "record",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=i1i -o file && "
+			"\"$PERF\" script -i file -F ip,dso",
+	     .out = "^;" LIB2 LIB3 "$"),
+	CASE("Timestamps on either side of another thread's change give an error event",
+	     .rec.timestamps = true,
+	     .trace = "tid=2 clone tid=1 load=2" RUN "time=1000 E time=2000 E now=3000 tid=2 "
+		      "load=3 tid=1 time=4000 to=10000 E time=5000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB2 REPLACED LIB3 "$"),
+	CASE("Timestamps do not place a thread's change if the trace stops between them",
+	     .rec.timestamps = true,
+	     .trace = "load=2 start=100 E time=1000 on=10000 E now=2000 load=3 on=100 E time=3000 "
+		      "record",
+	     .script = "--itrace=i1ie -F ip", .out = "^;100;104;" REPLACED "100;104;$"),
+	CASE("Timestamps in another clock place no change",
+	     .rec.timestamps = true, .rec.own_clock = true,
+	     .trace = RELOADED "record", .script = WITH_DSO, .out = "^;(" REPLACED ")+$"),
+
+	CASE("Kernel text is decoded as it was before and after each patch",
+	     .rec.timestamps = true, .rec.aux.with_kernel = true,
+	     .trace = IN_KERNEL "start=ffff800000200400 E time=1000 on=ffff800000200100 E "
+		      "now=1500 patch time=2000 on=ffff800000200400 E time=3000 "
+		      "on=ffff800000200100 E now=3500 unpatch time=4000 "
+		      "on=ffff800000200400 E time=5000 now=6000 patch record",
+	     .script = KERNEL_IPS,
+	     .out = "^;" K(200400) K(200404) K(200408) K(200100) K(200104) K(200400)
+		    K(200100) K(200104) K(200400) K(200404) K(200408) "$"),
+	CASE("Kernel text that is patched as it runs is an error event",
+	     .rec.timestamps = true, .rec.aux.with_kernel = true,
+	     .trace = IN_KERNEL "start=ffff800000200400 E time=1000 E now=1500 patch time=2000 "
+		      "to=ffff800000200400 E time=3000 record",
+	     .script = KERNEL_IPS,
+	     .out = "^;" K(200400) K(200404) K(200408) REPLACED K(200400) "$"),
+	CASE("Kernel text that is freed and used again has the code and names of its time",
+	     .rec.aux.with_kernel = true,
+	     .trace = IN_KERNEL "alloc=2 start=ffff800000300000 E record free alloc=3 "
+		      "enable start=ffff800000300000 E record free",
+	     .script = KERNEL_IPS ",sym",
+	     .out = "^;([0-9a-f]* first;){2}([0-9a-f]* second;){3}$"),
+	CASE("Kernel text is decoded as it was by perf inject", .rec.aux.with_kernel = true,
+	     .trace = IN_KERNEL "alloc=2 start=ffff800000300000 E record free alloc=3 "
+		      "enable start=ffff800000300000 E record",
+	     .command = "\"$PERF\" inject -i perf.data --kallsyms kallsyms --itrace=i1i -o file && "
+			"\"$PERF\" script -i file --kallsyms kallsyms -F ip",
+	     .out = "^;" K(300000) K(300004) K(300000) K(300004) K(300008) "$"),
+
+	CASE("A sample with added stacks has the name and mappings of its time", SAMPLES,
+	     .trace = "load=2 start=10000 E time=900 irq=10000 time=1000 now=1500 sample=10000 "
+		      "now=2000 exec load=3 record",
+	     .script = "--itrace=L -F comm,ip,dso,brstack",
+	     .out = "^;traced 10000 [^;]*/lib2[)] 0x10004 ?[(][^;]*/lib2[)]/", .not_out = "lib3"),
+
+	CASE("The trace in a sample is an error event if its code was replaced since the last",
+	     AUX_SAMPLES,
+	     .trace = "load=2" RUN "sample=997" RUN "load=3 sample=998" RUN "sample=999",
+	     .script = "--itrace=i1ie -F ip",
+	     .out = "^;10000;10004;997;" REPLACED "998;10000;10004;10008;999;$"),
+
+	CASE("An exec is placed at the system call that does not return", UNTIMED,
+	     .trace = "enable exec load=2 start=10000 E svc=10000 on=10000 E svc=10000 exec load=3 "
+		      "on=10004 E svc=10000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB2 "10004 [^;]*/lib3[)];10008 [^;]*/lib3[)];$"),
+	CASE("An exec is placed if the thread sleeps in it", UNTIMED,
+	     .trace = "enable load=2 exec start=10000 E svc=10000 exec record cpu=1 enable load=3 "
+		      "start=10008 E svc=10000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 "10008 [^;]*/lib3[)];$"),
+	CASE("An exec is placed for the name of the thread", UNTIMED,
+	     .trace = "enable exec=one start=100 E svc=200 exec=two on=300 E svc=304 record",
+	     .script = "--itrace=i1i -F comm,ip", .out = "^;one 100;one 104;two 300;$"),
+	CASE("An exec that may be at two system calls is an error event between them", UNTIMED,
+	     .trace = "enable exec load=2 start=10000 E svc=10000 on=10004 E svc=10000 exec load=3 "
+		      "on=10008 E svc=10000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 REPLACED "10008 [^;]*/lib3[)];$"),
+	CASE("An exec that may be in a gap is not placed", UNTIMED,
+	     .trace = "load=2 enable start=100 E irq=200 exec load=3 byte=0 byte=5 start=10000 E "
+		      "svc=10000 on=10008 E svc=10000 record",
+	     .script = "--itrace=i1ie -F ip", .out = REPLACED "10008;$", .not_out = ";10000;"),
+
+	CASE("Code from a jitdump in another clock is decoded",
+	     .trace = "rwx jit=2-undated" RUN "record", .script = "--itrace=i1ie -F ip",
+	     .out = "^;10000;10004;$"),
+	CASE("Code from a jitdump in another clock is an error event if it is replaced",
+	     .trace = "rwx jit=2-undated jit=3-undated enable" RUN "record",
+	     .script = WITH_DSO, .out = "^;" REPLACED "$"),
+	CASE("Code from a jitdump is injected if its clock is not that of the recording",
+	     .trace = "rwx jitdump" RUN "record",
+	     .command = "\"$PERF\" inject --jit -i perf.data -o file && "
+			"\"$PERF\" script -i file --itrace=i1ie -F ip,sym",
+	     .out = "^;10000 loop;10004 loop;$"),
+
+	CASE("Replaced code keeps its mapping through perf inject if the trace has its own clock",
+	     .rec.timestamps = true, .rec.own_clock = true,
+	     .trace = "load=2" RUN "time=1 record load=3 enable" RUN "time=2 record",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=i1i -o file && "
+			"\"$PERF\" script -i file -F ip,dso",
+	     .out = "^;" LIB2 LIB3 "$"),
+	CASE("Replaced code makes perf inject warn if the samples have no time", UNTIMED,
+	     .trace = "load=2" RUN "record load=3 enable" RUN "record",
+	     .command = "\"$PERF\" inject -i perf.data --itrace=i1i -o file",
+	     .err = "the samples have no time"),
 
 	CASE("A pipe is decoded",
 	     .trace = "start=400 E partial save cpu=1 start=100 E record",

@@ -236,6 +236,71 @@ static int test__damage(struct test_suite *test __maybe_unused, int subtest __ma
 	return TEST_OK;
 }
 
+/* Decode with one thread and with several. What perf prints and returns must not differ. */
+static int compare_threads(struct aux_recording *aux, const char *args)
+{
+	static const char script[] = "PERF_CONFIG=cfg \"$PERF\" script -i perf.data";
+	static const int threads[] = { 1, 2, 8 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++) {
+		int n = threads[i];
+
+		TEST_ASSERT_VAL("cannot write",
+				!aux_recording__run(aux, "printf '[cs-etm]\\nthreads=%d' >cfg", n));
+		TEST_ASSERT_VAL("cannot run perf",
+				!aux_recording__run(aux, "{ %s %s; echo status $?; } >%d.out 2>&1",
+						    script, args, n));
+		TEST_ASSERT_VAL("the number of threads makes a difference",
+				!aux_recording__run(aux, "diff 1.out %d.out >&2", n));
+	}
+	return TEST_OK;
+}
+
+enum threads_case { INTACT, DAMAGED, NO_CODE };
+
+static int test__threads(struct test_suite *test, int subtest)
+{
+	static const char * const args[] = {
+		"--itrace=i3ie -F tid,cpu,time,ip,flags --ns",
+		"--itrace=i97ie -F tid,cpu,time,ip,flags --ns",
+		"--itrace=i50igle -F tid,cpu,time,ip,brstack --ns",
+		"--itrace=be -F tid,cpu,time,ip,addr,flags --ns",
+	};
+	enum threads_case which = (uintptr_t)test->test_cases[subtest].priv;
+	int ret = TEST_OK;
+
+#ifndef HAVE_CSTRACE_SUPPORT
+	return TEST_SKIP;
+#endif
+	for (u64 seed = 1; seed <= 4 * nr_seeds() && ret == TEST_OK; seed++) {
+		struct ete_machine m = { .rec.timestamps = true, .cuts = true };
+
+		set_up(&m, seed, 20000);
+		m.rec.formatted = !ete_machine__random(&m, 4);
+		m.kernel = ete_machine__random(&m, 2);
+		m.gaps = !m.rec.formatted && ete_machine__random(&m, 2);
+
+		if (ete_machine__record(&m) || (which == DAMAGED && damage(&m)) ||
+		    (which == NO_CODE && aux_recording__run(&m.rec.aux, "rm code")))
+			ret = TEST_FAIL;
+
+		for (size_t i = 0; i < ARRAY_SIZE(args) && ret == TEST_OK; i++)
+			ret = compare_threads(&m.rec.aux, args[i]);
+
+		aux_recording__exit(&m.rec.aux);
+	}
+	return ret;
+}
+
+#define THREADS_CASE(description, which)				\
+	{								\
+		.name = "threads",					\
+		.desc = description,					\
+		.run_case = test__threads,				\
+		.skip_reason = "built without OpenCSD",			\
+		.priv = (void *)(which),				\
+	}
+
 #define CASE(description, ...)						\
 	{								\
 		.name = "random",					\
@@ -272,6 +337,9 @@ static struct test_case tests__cs_etm_random[] = {
 	     .machine = { .rec.timestamps = true, .rec.formatted = true, .kernel = true },
 	     .may_cut_chains = true),
 	TEST_CASE_REASON("Random damage to the file", damage, "built without OpenCSD"),
+	THREADS_CASE("Several decoding threads print what one does", INTACT),
+	THREADS_CASE("Several decoding threads, with a damaged file", DAMAGED),
+	THREADS_CASE("Several decoding threads, with the code missing", NO_CODE),
 	{ .name = NULL, }
 };
 

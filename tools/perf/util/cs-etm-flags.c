@@ -61,7 +61,7 @@ static bool follows_svc(struct cs_etm_queue *etmq, struct thread *thread,
 	if (packet->isa == CS_ETM_ISA_UNKNOWN)
 		return false;
 
-	cs_etm__etmq_read_code(etmq, addr - size, size, (u8 *)&opcode, packet->el, thread);
+	cs_etm__etmq_read_code(etmq, addr - size, size, (u8 *)&opcode, packet, thread);
 	opcode = le32toh(opcode);
 
 	/* The encodings are in ARM DDI 0487D.a, F5.1.247 and C6.2.294. */
@@ -206,6 +206,7 @@ void cs_etm_flags__set(struct cs_etm_queue *etmq, struct thread *thread,
 		break;
 	case CS_ETM_CONTEXT:
 	case CS_ETM_TIMESTAMP:
+	case CS_ETM_PASSED:
 	case CS_ETM_EMPTY:
 	default:
 		break;

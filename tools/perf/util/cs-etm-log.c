@@ -79,6 +79,7 @@ void cs_etm_log__packet(const struct cs_etm_packet *packet)
 	case CS_ETM_DISCONTINUITY:
 		intel_pt_log("discontinuity, code %d\n", packet->loss);
 		break;
+	case CS_ETM_PASSED:
 	case CS_ETM_EMPTY:
 	default:
 		intel_pt_log("empty\n");

@@ -37,12 +37,14 @@
 #include "auxtrace.h"
 #include "branch.h"
 #include "cs-etm.h"
+#include "cs-etm-history.h"
 #include "cs-etm-samples.h"
 #include "cs-etm-switches.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "intlist.h"
+#include "machine.h"
 #include "perf.h"
 #include "sample.h"
 #include "session.h"
@@ -138,6 +140,7 @@ struct query {
  * @cpu: Likewise.
  * @machine_pid: Likewise.
  * @vcpu: Likewise.
+ * @change: The number of changes in the history before it.
  * @event: A copy of the event.
  */
 struct held_sample {
@@ -149,6 +152,7 @@ struct held_sample {
 	u32 cpu;
 	u32 machine_pid;
 	u32 vcpu;
+	u32 change;
 	u64 event[];
 };
 
@@ -441,6 +445,27 @@ static void add_stacks(struct cs_etm_samples *s, const struct query *query,
 	}
 }
 
+/* Let the tool see the machine as it was when the sample was taken. */
+static int deliver_in_past(struct cs_etm_samples *s, union perf_event *event,
+			   struct perf_sample *sample, u32 change)
+{
+	struct perf_session *session = s->params.session;
+	struct thread *latest = machine__find_thread(&session->machines.host, -1, sample->tid);
+	struct cs_etm_moment moment = { .from = change, .to = change };
+	struct cs_etm_scene scene = { .at_ip = moment, .moment = moment };
+	int err;
+
+	if (!latest)
+		return perf_session__deliver_synth_event(session, event, sample);
+
+	scene.thread = cs_etm_history__thread(s->params.history, latest, moment);
+	cs_etm_history__enter(s->params.history, &scene);
+	err = perf_session__deliver_synth_event(session, event, sample);
+	cs_etm_history__leave(s->params.history);
+	thread__put(latest);
+	return err;
+}
+
 static int deliver(struct cs_etm_samples *s, struct held_sample *held)
 {
 	union perf_event *event = (union perf_event *)held->event;
@@ -461,7 +486,7 @@ static int deliver(struct cs_etm_samples *s, struct held_sample *held)
 		/* The session counted it when it was read, and is about to again. */
 		stats->nr_events[0]--;
 		stats->nr_events[PERF_RECORD_SAMPLE]--;
-		err = perf_session__deliver_synth_event(session, event, &sample);
+		err = deliver_in_past(s, event, &sample, held->change);
 	}
 
 	perf_sample__exit(&sample);
@@ -484,6 +509,7 @@ static int hold(struct cs_etm_samples *s, struct source *source, const union per
 	held->cpu = sample->cpu;
 	held->machine_pid = sample->machine_pid;
 	held->vcpu = sample->vcpu;
+	held->change = cs_etm_history__now(s->params.history);
 	memcpy(held->event, event, event->header.size);
 	list_add_tail(&held->node, &s->held);
 	list_add_tail(&held->source_node, &source->waiting);

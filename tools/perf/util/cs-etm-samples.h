@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+struct cs_etm_history;
 struct cs_etm_packet;
 struct cs_etm_samples;
 struct itrace_synth_opts;
@@ -17,6 +18,7 @@ union perf_event;
  * struct cs_etm_samples_params - The kind of recording, and what to add to its samples.
  * @session: The session.
  * @opts: The options, which must outlive the samples.
+ * @history: What the machine was like when a held sample was taken.
  * @per_thread: Each thread has a trace of its own, and not each CPU.
  * @formatted: The sinks have a formatter.
  * @sampled: The trace is in the samples.
@@ -24,6 +26,7 @@ union perf_event;
 struct cs_etm_samples_params {
 	struct perf_session *session;
 	const struct itrace_synth_opts *opts;
+	struct cs_etm_history *history;
 	bool per_thread;
 	bool formatted;
 	bool sampled;
