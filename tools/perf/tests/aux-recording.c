@@ -22,8 +22,6 @@
 #include "util/header.h"
 #include "util/util.h"
 
-#define EVENT_ID	1
-#define SAMPLER_ID	0x100
 #define CPU_SECONDS	60
 #define NO_SYMBOL	" [unknown]"
 
@@ -114,7 +112,7 @@ void aux_recording__event(struct aux_recording *rec, u32 type, const void *body,
 			  u32 tid, u32 cpu)
 {
 	u32 ids[] = { tid, tid }, where[] = { cpu, 0 };
-	u64 id = EVENT_ID;
+	u64 id = AUX_RECORDING_EVENT_ID;
 
 	put_event(rec, type, body, size, (rec->timeless ? 3 : 4) * sizeof(u64));
 	put(rec, rec->file, ids, sizeof(ids));
@@ -175,7 +173,7 @@ void aux_recording__sample(struct aux_recording *rec, u64 ip, u32 tid, u32 cpu,
 			   const void *trace, size_t size)
 {
 	u32 ids[] = { tid, tid }, where[] = { cpu, 0 };
-	u64 start[] = { SAMPLER_ID, ip }, aux_size = size;
+	u64 start[] = { AUX_RECORDING_SAMPLER_ID, ip }, aux_size = size;
 	struct perf_event_header header = {
 		.type = PERF_RECORD_SAMPLE,
 		.misc = ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
@@ -257,7 +255,7 @@ int aux_recording__close(struct aux_recording *rec)
 			.attrs = { offsetof(struct file_start, attr), nr_attrs * attr_size },
 			.data = { sizeof(start), ftell(rec->file) - sizeof(start) },
 		},
-		.id = { EVENT_ID, SAMPLER_ID },
+		.id = { AUX_RECORDING_EVENT_ID, AUX_RECORDING_SAMPLER_ID },
 		.attr[0].ids = { offsetof(struct file_start, id[0]), sizeof(u64) },
 		.attr[1].ids = { offsetof(struct file_start, id[1]), sizeof(u64) },
 	};

@@ -7,7 +7,9 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-#define AUX_RECORDING_PMU_TYPE	42
+#define AUX_RECORDING_PMU_TYPE		42
+#define AUX_RECORDING_EVENT_ID		1
+#define AUX_RECORDING_SAMPLER_ID	0x100
 
 /**
  * struct aux_recording - A synthetic perf.data with AUX area trace, for testing

@@ -305,6 +305,18 @@ static void put_patch(struct tracer *t, bool undo)
 	t->rec.aux.misc = 0;
 }
 
+/* Supply only the first instruction of the trampoline. */
+static void put_nop(struct tracer *t)
+{
+	struct { u64 addr; u16 old_len, new_len; u32 code; } poke = {
+		.addr = TRAMPOLINE, .new_len = 4, .code = htole32(A64_NOP),
+	};
+
+	t->rec.aux.misc = PERF_RECORD_MISC_KERNEL;
+	aux_recording__event(&t->rec.aux, PERF_RECORD_TEXT_POKE, &poke, sizeof(poke), 0, t->cpu);
+	t->rec.aux.misc = 0;
+}
+
 static void put_ksymbol(struct tracer *t, const char *name, u16 flags)
 {
 	struct { u64 addr; u32 len; u16 type, flags; char name[8]; } ksymbol = {
@@ -365,12 +377,33 @@ static bool change_word(struct tracer *t, const char *word, const char *arg)
 	} else if (!strcmp(word, "alloc") && number > 0 && number <= 4) {
 		put_ksymbol(t, number == 2 ? "first" : "second", 0);
 		put_text_poke(t, TRAMPOLINE, 0, number);
+	} else if (!strcmp(word, "reserve")) {
+		put_ksymbol(t, "empty", 0);
+	} else if (!strcmp(word, "nop")) {
+		put_nop(t);
 	} else if (!strcmp(word, "free")) {
 		put_ksymbol(t, "any", PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
 	} else {
 		return packet_word(t, word, arg);
 	}
 	return true;
+}
+
+/* The kernel had no room for @nr records. */
+static void put_lost(struct tracer *t, u64 nr)
+{
+	u64 lost[] = { AUX_RECORDING_EVENT_ID, nr };
+
+	aux_recording__event(&t->rec.aux, PERF_RECORD_LOST, lost, sizeof(lost), t->tid, t->cpu);
+}
+
+/* perf record found that @nr of them were samples of the other event. */
+static void put_lost_samples(struct tracer *t, u64 nr)
+{
+	/* The thread, the time and the CPU are zero. */
+	u64 count[] = { nr, 0, 0, 0, AUX_RECORDING_SAMPLER_ID };
+
+	aux_recording__user_event(&t->rec.aux, PERF_RECORD_LOST_SAMPLES, count, sizeof(count));
 }
 
 /* Words for the side band. An argument is the time, which otherwise just goes up. */
@@ -464,6 +497,10 @@ static bool trace_word(struct tracer *t, const char *word, const char *arg)
 		if (t->rec.formatted)
 			ete_stream__frames(area, &t->unframed, t->cpu, true);
 		area->head = area->tail + area->len;
+	} else if (!strcmp(word, "dropped")) {
+		put_lost(t, number);
+	} else if (!strcmp(word, "dropped_samples")) {
+		put_lost_samples(t, number);
 	} else if (!strcmp(word, "from") && number < NR_TRACED) {
 		/* The packets so far are from another CPU that shares the sink. */
 		ete_stream__frames(area, &t->unframed, number, true);
@@ -1862,6 +1899,16 @@ static struct test_case tests__cs_etm_decode[] = {
 		      "enable start=ffff800000300000 E record free",
 	     .script = KERNEL_IPS ",sym",
 	     .out = "^;([0-9a-f]* first;){2}([0-9a-f]* second;){3}$"),
+	CASE("New kernel text that no event supplied is an error event",
+	     .rec.aux.with_kernel = true,
+	     .trace = IN_KERNEL "reserve start=ffff800000300000 E record",
+	     .script = KERNEL_IPS,
+	     .out = "ip 0xffff800000300000 [^;]*Failed to get instruction", .not_out = K(300004)),
+	CASE("New kernel text is decoded as far as events supplied it",
+	     .rec.aux.with_kernel = true,
+	     .trace = IN_KERNEL "reserve nop start=ffff800000300000 E record",
+	     .script = KERNEL_IPS,
+	     .out = "^;" K(300000) "[^;]*ip 0xffff800000300004 [^;]*Failed to get[^;]*;$"),
 	CASE("Kernel text is decoded as it was by perf inject", .rec.aux.with_kernel = true,
 	     .trace = IN_KERNEL "alloc=2 start=ffff800000300000 E record free alloc=3 "
 		      "enable start=ffff800000300000 E record",
@@ -1923,6 +1970,25 @@ static struct test_case tests__cs_etm_decode[] = {
 	     .trace = "load=2" RUN "record load=3 enable" RUN "record",
 	     .command = "\"$PERF\" inject -i perf.data --itrace=i1i -o file",
 	     .err = "the samples have no time"),
+
+	CASE("Lost events are an error event at their time", .rec.timestamps = true,
+	     .trace = "start=100 time=1000 E irq=200 time=1100 now=1500 cpu=2 dropped=3 cpu=0 "
+		      "on=400 time=2000 E record",
+	     .script = "--itrace=i1ie -F ip",
+	     .out = "^;100;104;[^;]*time 0.000001500 cpu 2 [^;]*code 14: Lost events[^;]*"
+		    ";400;404;408;$"),
+	CASE("Lost events are reported before trace that has no time",
+	     .trace = "start=100 E record dropped=1",
+	     .script = "--itrace=i1ie -F ip", .out = "^;[^;]*Lost events[^;]*;100;104;$"),
+	CASE("Lost events can be hidden",
+	     .trace = "start=100 E record dropped=1",
+	     .script = "--itrace=i1ie-l -F ip", .out = "^;100;104;$"),
+	CASE("Lost events that were all samples are no error", SAMPLES,
+	     .trace = "start=100 time=1000 E record dropped=2 dropped=3 dropped_samples=5",
+	     .script = "--itrace=i1ie -F ip", .out = "^;100;104;$"),
+	CASE("Lost events that were not all samples are errors", SAMPLES,
+	     .trace = "start=100 time=1000 E record dropped=2 dropped=3 dropped_samples=4",
+	     .script = ERRORS, .out = "^(;[^;]*Lost events[^;]*){2};$"),
 
 	CASE("A pipe is decoded",
 	     .trace = "start=400 E partial save cpu=1 start=100 E record",

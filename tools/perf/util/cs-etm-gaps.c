@@ -112,6 +112,8 @@ static const struct {
 	[CS_ETM_LOSS_RECORD]	= { "Lost AUX record: the trace up to here may have gaps",
 				    AUXTRACE_ERR_FLG_DATA_LOST },
 	[CS_ETM_LOSS_AMBIGUOUS]	= { "Failed to get instruction: code replaced, order unknown", 0 },
+	[CS_ETM_LOSS_SIDE_BAND]	= { "Lost events: changes of code may be missing",
+				    AUXTRACE_ERR_FLG_DATA_LOST },
 };
 
 /* The text of the error event, or NULL if it has none or one of the flags in @hidden. */

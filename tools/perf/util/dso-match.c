@@ -97,6 +97,10 @@ bool dso__is_host_file(struct dso *dso, const char *path)
 	if (is_system_path(path))
 		return true;
 
+	/* perf inject --jit gives an image the architecture that it runs on itself. */
+	if (strstarts(dso__short_name(dso), "jitted-"))
+		return false;
+
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
