@@ -474,7 +474,9 @@ static void *load_copy(void *unused)
 
 static void *run_copy(void *copy)
 {
-	((typeof(&workload_step))(copy + ((const uint8_t *)workload_step - workload_start)))(1);
+	void (*step)(uint32_t number) = copy + ((const uint8_t *)workload_step - workload_start);
+
+	step(1);
 	return NULL;
 }
 
