@@ -289,21 +289,21 @@ static const struct version *ranges__version(struct rb_root_cached *tree, u64 ad
 	return found;
 }
 
-static size_t hash_pointer(long key, void *ctx __maybe_unused)
+static size_t hash_maps(long key, void *ctx __maybe_unused)
 {
-	return key;
+	return maps__hash((struct maps *)key);
 }
 
-static bool same_pointer(long a, long b, void *ctx __maybe_unused)
+static bool same_maps(long a, long b, void *ctx __maybe_unused)
 {
-	return a == b;
+	return maps__equal((struct maps *)a, (struct maps *)b);
 }
 
 static struct space *find_space(const struct cs_etm_history *h, struct maps *maps)
 {
 	struct space *space;
 
-	return hashmap__find(&h->spaces, RC_CHK_ACCESS(maps), &space) ? space : NULL;
+	return hashmap__find(&h->spaces, maps, &space) ? space : NULL;
 }
 
 static struct space *findnew_space(struct cs_etm_history *h, struct maps *maps)
@@ -314,13 +314,16 @@ static struct space *findnew_space(struct cs_etm_history *h, struct maps *maps)
 		return space;
 
 	space = zalloc(sizeof(*space));
-	if (!space || hashmap__add(&h->spaces, RC_CHK_ACCESS(maps), space)) {
-		free(space);
+	if (!space)
 		return NULL;
-	}
 
 	space->maps = maps__get(maps);
 	space->exec = NEVER;
+	if (hashmap__add(&h->spaces, space->maps, space)) {
+		maps__put(space->maps);
+		free(space);
+		return NULL;
+	}
 	return space;
 }
 
@@ -346,7 +349,7 @@ struct cs_etm_history *cs_etm_history__new(struct machine *machine, bool timed)
 
 	h->machine = machine;
 	h->timed = timed;
-	hashmap__init(&h->spaces, hash_pointer, same_pointer, NULL);
+	hashmap__init(&h->spaces, hash_maps, same_maps, NULL);
 	return h;
 }
 

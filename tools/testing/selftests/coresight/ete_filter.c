@@ -474,7 +474,8 @@ static void *load_copy(void *unused)
 
 static void *run_copy(void *copy)
 {
-	void (*step)(uint32_t number) = copy + ((const uint8_t *)workload_step - workload_start);
+	size_t offset = (const uint8_t *)workload_step - workload_start;
+	void (*step)(uint32_t number) = copy + offset;
 
 	step(1);
 	return NULL;
