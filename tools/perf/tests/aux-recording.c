@@ -239,6 +239,7 @@ int aux_recording__close(struct aux_recording *rec)
 		.config = rec->config,
 		.aux_pause = rec->aux_pause,
 		.exclude_host = rec->exclude_host,
+		.comm = 1,
 		.context_switch = !rec->no_switches,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |

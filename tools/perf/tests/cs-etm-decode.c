@@ -397,11 +397,11 @@ static void put_lost(struct tracer *t, u64 nr)
 	aux_recording__event(&t->rec.aux, PERF_RECORD_LOST, lost, sizeof(lost), t->tid, t->cpu);
 }
 
-/* perf record found that @nr of them were samples of the other event. */
-static void put_lost_samples(struct tracer *t, u64 nr)
+/* perf record found that the event with @id had lost @nr records in all. */
+static void put_lost_count(struct tracer *t, u64 id, u64 nr)
 {
 	/* The thread, the time and the CPU are zero. */
-	u64 count[] = { nr, 0, 0, 0, AUX_RECORDING_SAMPLER_ID };
+	u64 count[] = { nr, 0, 0, 0, id };
 
 	aux_recording__user_event(&t->rec.aux, PERF_RECORD_LOST_SAMPLES, count, sizeof(count));
 }
@@ -500,7 +500,9 @@ static bool trace_word(struct tracer *t, const char *word, const char *arg)
 	} else if (!strcmp(word, "dropped")) {
 		put_lost(t, number);
 	} else if (!strcmp(word, "dropped_samples")) {
-		put_lost_samples(t, number);
+		put_lost_count(t, AUX_RECORDING_SAMPLER_ID, number);
+	} else if (!strcmp(word, "dropped_side_band")) {
+		put_lost_count(t, AUX_RECORDING_EVENT_ID, number);
 	} else if (!strcmp(word, "from") && number < NR_TRACED) {
 		/* The packets so far are from another CPU that shares the sink. */
 		ete_stream__frames(area, &t->unframed, number, true);
@@ -1989,6 +1991,15 @@ static struct test_case tests__cs_etm_decode[] = {
 	CASE("Lost events that were not all samples are errors", SAMPLES,
 	     .trace = "start=100 time=1000 E record dropped=2 dropped=3 dropped_samples=4",
 	     .script = ERRORS, .out = "^(;[^;]*Lost events[^;]*){2};$"),
+	CASE("Lost events at the very end are an error", .rec.timestamps = true,
+	     .trace = "start=100 time=1000 E record dropped_side_band=3",
+	     .script = "--itrace=i1ie -F ip", .out = "^;[^;]*Lost events[^;]*;100;104;$"),
+	CASE("Lost events that are counted at the end too are one error", .rec.timestamps = true,
+	     .trace = "start=100 time=1000 E record dropped=3 dropped_side_band=3",
+	     .script = ERRORS, .out = "^;[^;]*Lost events[^;]*;$"),
+	CASE("Lost events at the very end that are samples are no error", SAMPLES,
+	     .trace = "start=100 time=1000 E record dropped_samples=5",
+	     .script = "--itrace=i1ie -F ip", .out = "^;100;104;$"),
 
 	CASE("A pipe is decoded",
 	     .trace = "start=400 E partial save cpu=1 start=100 E record",

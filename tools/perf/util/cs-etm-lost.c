@@ -5,6 +5,9 @@
  * PERF_RECORD_LOST has only the number of records that a ring buffer lost. But at
  * the end, perf record writes each event's own count as PERF_RECORD_LOST_SAMPLES.
  * No harm was done if events that report no such changes account for them all.
+ *
+ * The kernel writes PERF_RECORD_LOST ahead of the next record that fits. If there
+ * is no such record, only those counts show the loss.
  */
 
 #include <errno.h>
@@ -26,11 +29,13 @@
  * @total: According to PERF_RECORD_LOST.
  * @side_band: According to the events that report changes of code.
  * @other: According to the other events.
+ * @cpu: The CPU of the events that @side_band counts, or -1.
  */
 struct ring {
 	u64 total;
 	u64 side_band;
 	u64 other;
+	int cpu;
 };
 
 static bool reports_code(const struct evsel *evsel)
@@ -66,6 +71,15 @@ static struct ring *findnew_ring(struct cs_etm_lost *lost, int idx)
 	return node ? node->priv : NULL;
 }
 
+static int add_record(struct cs_etm_lost *lost, struct cs_etm_lost_record record)
+{
+	if (realloc_array_as_needed(lost->records, lost->alloc, lost->nr, NULL))
+		return -ENOMEM;
+
+	lost->records[lost->nr++] = record;
+	return 0;
+}
+
 int cs_etm_lost__add_event(struct cs_etm_lost *lost, struct evlist *evlist,
 			   const union perf_event *event, const struct perf_sample *sample)
 {
@@ -94,28 +108,50 @@ int cs_etm_lost__add_event(struct cs_etm_lost *lost, struct evlist *evlist,
 		return -ENOMEM;
 
 	if (is_count) {
-		if (reports_code(evsel))
+		if (reports_code(evsel)) {
 			ring->side_band += event->lost_samples.lost;
-		else
+			ring->cpu = sid->cpu.cpu;
+		} else {
 			ring->other += event->lost_samples.lost;
+		}
 		return 0;
 	}
 
-	if (realloc_array_as_needed(lost->records, lost->alloc, lost->nr, NULL))
-		return -ENOMEM;
-
 	ring->total += event->lost.lost;
-	lost->records[lost->nr++] = (struct cs_etm_lost_record) {
+	return add_record(lost, (struct cs_etm_lost_record) {
 		.time	= sample->time == ULLONG_MAX ? 0 : sample->time,
 		.cpu	= cs_etm__sample_cpu(evlist, sample),
 		.pid	= sample->pid,
 		.tid	= sample->tid,
 		.ring	= idx,
-	};
+	});
+}
+
+/* All events have been added. Add the losses that no PERF_RECORD_LOST reported. */
+int cs_etm_lost__finish(struct cs_etm_lost *lost)
+{
+	struct int_node *node;
+
+	if (!lost->rings)
+		return 0;
+
+	intlist__for_each_entry(node, lost->rings) {
+		struct ring *ring = node->priv;
+		struct cs_etm_lost_record record = {
+			.cpu = ring->cpu, .pid = -1, .tid = -1, .ring = node->i,
+		};
+
+		if (!ring->side_band || ring->side_band + ring->other <= ring->total)
+			continue;
+
+		ring->total = ring->side_band + ring->other;
+		if (add_record(lost, record))
+			return -ENOMEM;
+	}
 	return 0;
 }
 
-/* The next loss up to @time that may matter, or NULL. All events must have been added. */
+/* The next loss up to @time that may matter, or NULL. Call cs_etm_lost__finish() first. */
 const struct cs_etm_lost_record *cs_etm_lost__next(struct cs_etm_lost *lost, u64 time)
 {
 	while (lost->next < lost->nr && lost->records[lost->next].time <= time) {

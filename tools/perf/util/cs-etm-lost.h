@@ -11,8 +11,8 @@ struct perf_sample;
 union perf_event;
 
 /**
- * struct cs_etm_lost_record - A PERF_RECORD_LOST.
- * @time: Its time, or zero. The events were lost before that.
+ * struct cs_etm_lost_record - A PERF_RECORD_LOST, or a loss that has none.
+ * @time: Its time, or zero if unknown. The events were lost before that.
  * @cpu: Its CPU, or -1.
  * @pid: The process that was running, or -1.
  * @tid: The thread, or -1.
@@ -44,6 +44,7 @@ struct cs_etm_lost {
 
 int cs_etm_lost__add_event(struct cs_etm_lost *lost, struct evlist *evlist,
 			   const union perf_event *event, const struct perf_sample *sample);
+int cs_etm_lost__finish(struct cs_etm_lost *lost);
 const struct cs_etm_lost_record *cs_etm_lost__next(struct cs_etm_lost *lost, u64 time);
 void cs_etm_lost__exit(struct cs_etm_lost *lost);
 
