@@ -21,6 +21,7 @@ stress-perf: perf-host ## Decode random programs and damaged files with perf und
 	DEBUG=1 EXTRA_CFLAGS=-fsanitize=address $(MAKE) VARIANT=asan perf-host
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0:allocator_may_return_null=1 \
 		VARIANT=asan PERF_TEST_SEEDS=$(or $(PERF_SEEDS),25) tests/perf-decode.test
+	build/bin/perf-asan test -F 'Growing an array'
 
 check-profiles: packages-profiles qemu guest-arm64 perf-host ## Check that BOLT and llvm-profgen accept a guest's trace
 	VARIANT=$(VARIANT) tests/perf-profile.check

@@ -11,6 +11,7 @@
 #include <elf.h>
 #include <err.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <linux/bpf.h>
 #include <linux/btf.h>
@@ -345,6 +346,18 @@ static void stage_module(void)
 	}
 }
 
+/* The modules of KUnit tests that are loaded run their code again. */
+static void stage_rerun(void)
+{
+	const char *pattern = "/sys/kernel/debug/kunit/*/run";
+	glob_t found;
+
+	must(!glob(pattern, 0, NULL, &found), pattern);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		put(found.gl_pathv[i], "1");
+	globfree(&found);
+}
+
 /* A module that was there before the recording goes, and then its neighbour runs. */
 static void stage_unload(void)
 {
@@ -488,6 +501,7 @@ static const struct stage {
 	{ "call", stage_call, true },
 	{ "static-key", stage_static_key, true },
 	{ "module", stage_module, true },
+	{ "rerun", stage_rerun, true },
 	{ "unload", stage_unload, true },
 	{ "ftrace", stage_ftrace, true },
 	{ "kprobe", stage_kprobe, true },
