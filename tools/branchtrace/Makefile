@@ -8,7 +8,7 @@ checkers := $(call names,checkers/*.c)
 plugins := $(addsuffix .so,$(call names,plugins/*.c))
 arm-tests := trbe-test ete-test resource-test etr-test random-writes-test simulator-check
 
-workloads-host := many-cpus wrap-capture
+workloads-host := many-cpus one-sample wrap-capture
 workloads-arm64 := branchy call-tree deep-calls known-count kvm-guest laps live-code \
 	logged-stress mixed-work nmi-sweep poweroff steps
 workloads-x86_64 := lbr-cost logged-walk poweroff

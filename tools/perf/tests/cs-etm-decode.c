@@ -1911,6 +1911,16 @@ static struct test_case tests__cs_etm_decode[] = {
 	     .trace = IN_KERNEL "reserve nop start=ffff800000300000 E record",
 	     .script = KERNEL_IPS,
 	     .out = "^;" K(300000) "[^;]*ip 0xffff800000300004 [^;]*Failed to get[^;]*;$"),
+	CASE("Kernel text from before the recording is decoded until it is freed",
+	     .rec.aux.with_kernel = true,
+	     .trace = "module=ffff8000002ffc00 el=1 start=ffff800000300000 E record free alloc=2 "
+		      "enable start=ffff800000300000 E record",
+	     .script = KERNEL_IPS,
+	     .out = "^;" K(300000) K(300004) K(300008) K(300000) K(300004) "$"),
+	CASE("Kernel text from before the recording that is replaced in a record is an error event",
+	     .rec.aux.with_kernel = true,
+	     .trace = "module=ffff8000002ffc00 el=1 start=ffff800000300000 E free alloc=2 record",
+	     .script = KERNEL_IPS, .out = "^;" REPLACED "$"),
 	CASE("Kernel text is decoded as it was by perf inject", .rec.aux.with_kernel = true,
 	     .trace = IN_KERNEL "alloc=2 start=ffff800000300000 E record free alloc=3 "
 		      "enable start=ffff800000300000 E record",

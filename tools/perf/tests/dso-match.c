@@ -39,12 +39,14 @@
  * @id: Each byte of its build ID, or 0 if it has none.
  * @debug_only: Its .text is SHT_NOBITS.
  * @foreign: It is for FOREIGN_MACHINE.
+ * @no_sections: It has no section headers.
  */
 struct file {
 	u8 code;
 	u8 id;
 	bool debug_only;
 	bool foreign;
+	bool no_sections;
 };
 
 /**
@@ -67,6 +69,7 @@ struct match_case {
 
 struct image {
 	Elf64_Ehdr ehdr;
+	Elf64_Phdr phdr;
 	Elf64_Shdr shdr[4];
 	struct {
 		Elf64_Nhdr nhdr;
@@ -107,11 +110,19 @@ static int write_file(const char *path, const struct file *file)
 			.e_type = ET_DYN,
 			.e_machine = file->foreign ? FOREIGN_MACHINE : EM_HOST,
 			.e_version = EV_CURRENT,
+			.e_phoff = offsetof(struct image, phdr),
 			.e_shoff = offsetof(struct image, shdr),
 			.e_ehsize = sizeof(Elf64_Ehdr),
+			.e_phentsize = sizeof(Elf64_Phdr),
+			.e_phnum = 1,
 			.e_shentsize = sizeof(Elf64_Shdr),
 			.e_shnum = file->id ? 4 : 3,
 			.e_shstrndx = 2,
+		},
+		.phdr = {
+			.p_type = file->id ? PT_NOTE : PT_NULL,
+			.p_offset = offsetof(struct image, note),
+			.p_filesz = sizeof(image.note),
 		},
 		.shdr = {
 			[1] = SECTION(1, file->debug_only ? SHT_NOBITS : SHT_PROGBITS, code),
@@ -122,6 +133,12 @@ static int write_file(const char *path, const struct file *file)
 		.names = SECTION_NAMES,
 		.code = file->code,
 	};
+
+	if (file->no_sections) {
+		image.ehdr.e_shoff = 0;
+		image.ehdr.e_shnum = 0;
+		image.ehdr.e_shstrndx = SHN_UNDEF;
+	}
 
 	memset(image.note.id, file->id, sizeof(image.note.id));
 	return file->code ? write_image(path, &image, sizeof(image)) : 0;
@@ -239,6 +256,7 @@ static int map_compat_vdso(const struct match_case *c, struct machine *machine, 
 	char path[PATH_MAX], name[] = "[vdso]";
 	int ret = TEST_FAIL;
 	struct dso *dso;
+	u8 code;
 
 	if (!thread || !recorded)
 		goto out;
@@ -252,10 +270,15 @@ static int map_compat_vdso(const struct match_case *c, struct machine *machine, 
 		goto out;
 
 	dso = add_map(thread, 0x2000, name);
-	if (dso && !strcmp(dso__short_name(dso), "[vdso32]"))
-		ret = TEST_OK;
-	else if (dso)
+	if (!dso)
+		goto out;
+
+	if (strcmp(dso__short_name(dso), "[vdso32]"))
 		pr_debug("the task was given %s\n", dso__short_name(dso));
+	else if (dso__data_read_offset(dso, machine, offsetof(struct image, code), &code, 1) > 0)
+		pr_debug("the task was given the code of the 64-bit vDSO\n");
+	else
+		ret = TEST_OK;
 out:
 	dso__put(recorded);
 	thread__put(thread);
@@ -282,6 +305,10 @@ static struct test_case tests__dso_match[] = {
 	MATCH("No recorded build ID", .at_path = { 0xa, 2 }, .code = 0xa),
 	MATCH("Another build ID", .id = 1, .at_path = { 0xa, 2 }),
 	MATCH("A file without a build ID", .id = 1, .at_path = { 0xa }),
+	MATCH("No section headers",
+	      .id = 1, .at_path = { 0xa, 1, .no_sections = true }, .code = 0xa),
+	MATCH("No section headers and another build ID",
+	      .id = 1, .at_path = { 0xa, 2, .no_sections = true }),
 	MATCH("The right file in the cache",
 	      .id = 1, .at_path = { 0xa, 2 }, .cached = { 0xb, 1 }, .code = 0xb),
 	MATCH("An overwritten file in the cache",

@@ -56,7 +56,8 @@
  * @text: Kernel text. The bytes from before the change, and then those after.
  * @old_len: The number of the first.
  * @new_len: The number of the second.
- * @gone: @map no longer has the code.
+ * @freed: The change freed the code in @map.
+ * @in_kcore: The machine wrote the new text over that of kcore.
  */
 struct version {
 	u32 change;
@@ -67,7 +68,8 @@ struct version {
 	u8 *text;
 	u16 old_len;
 	u16 new_len;
-	bool gone;
+	bool freed;
+	bool in_kcore;
 };
 
 /**
@@ -578,8 +580,7 @@ static int settle_piece(struct cs_etm_history *h, const struct piece *piece, str
 		return -ENOMEM;
 
 	version->map = map__get(old);
-	/* A copy of the kernel's memory is from after the code was freed. */
-	version->gone = old && pending->frees && dso__is_kcore(map__dso(old));
+	version->freed = old && pending->frees;
 	h->code_changes = h->nr_changes;
 	return 0;
 }
@@ -714,6 +715,10 @@ static int add_fork(struct cs_etm_history *h, const struct perf_record_fork *for
 static int add_ksymbol(struct cs_etm_history *h, const struct perf_record_ksymbol *ksymbol,
 		       u64 time)
 {
+	/* Until the kernel is loaded a module has its file, which is not relocated. */
+	if (ksymbol->ksym_type == PERF_RECORD_KSYMBOL_TYPE_OOL)
+		machine__load_kernel_map(h->machine);
+
 	h->pending.frees = ksymbol->len && (ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
 	return add_pending(h, machine__kernel_maps(h->machine), ksymbol->addr, ksymbol->len,
 			   NO_TID, time);
@@ -725,6 +730,7 @@ static int add_text_poke(struct cs_etm_history *h, const struct perf_record_text
 	size_t size = poke->old_len + poke->new_len;
 	u64 end = poke->addr + max(poke->old_len, poke->new_len);
 	struct version *version;
+	struct map *map;
 	int change;
 
 	if (end <= poke->addr || poke->header.size < offsetof(typeof(*poke), bytes) + size)
@@ -742,6 +748,10 @@ static int add_text_poke(struct cs_etm_history *h, const struct perf_record_text
 
 	version->old_len = poke->old_len;
 	version->new_len = poke->new_len;
+	machine__load_kernel_map(h->machine);
+	map = maps__find(machine__kernel_maps(h->machine), poke->addr);
+	version->in_kcore = map && dso__is_kcore(map__dso(map));
+	map__put(map);
 	h->code_changes = h->nr_changes;
 
 	/* New text can get a mapping of its own. */
@@ -882,6 +892,15 @@ static bool offer_map(struct cs_etm_history *h, struct map *found, struct map *l
 	return true;
 }
 
+/* Whether @dso is a kcore, but not one that perf record copied ahead of the trace */
+bool cs_etm__is_other_kcore(const struct dso *dso)
+{
+	const char *name = dso__long_name(dso);
+
+	return dso__binary_type(dso) == DSO_BINARY_TYPE__KCORE &&
+	       (!strcmp(name, "/proc/kcore") || strstr(name, DSO__NAME_KCORE));
+}
+
 static void find_map(struct cs_etm_history *h, struct maps *maps, pid_t tid, u64 addr,
 		     struct cs_etm_moment moment, struct cs_etm_code *code)
 {
@@ -917,7 +936,7 @@ static void find_map(struct cs_etm_history *h, struct maps *maps, pid_t tid, u64
 	code->ambiguous |= differ;
 	if (found && !code->ambiguous)
 		code->map = found->map;
-	code->gone = code->map && found->gone;
+	code->gone = code->map && found->freed && cs_etm__is_other_kcore(map__dso(code->map));
 }
 
 /* The text at @addr from before the change or after it, or NULL. It limits @code. */
@@ -944,16 +963,31 @@ static void offer_text(const u8 *text, struct cs_etm_code *code)
 	code->bytes = text ?: code->bytes;
 }
 
-/* Returns whether the kernel's text at @addr is changed after @moment. */
-static bool find_text(struct cs_etm_history *h, u64 addr, struct cs_etm_moment moment,
+/* Whether @moment began with kernel code at @addr that was freed before @change */
+static bool was_freed(struct cs_etm_history *h, u64 addr, struct cs_etm_moment moment, u32 change,
 		      struct cs_etm_code *code)
 {
+	struct space *space = find_space(h, machine__kernel_maps(h->machine));
+	const struct version *version;
+
+	if (!space || !survey(h, &space->past, NO_TID, addr, &moment, code))
+		return false;
+
+	version = ranges__version(&space->past, addr, moment.from);
+	return version && version->freed && version->change < change;
+}
+
+/* Returns the first change to the kernel's text at @addr since @moment began, or NULL. */
+static const struct version *find_text(struct cs_etm_history *h, u64 addr,
+				       struct cs_etm_moment moment, struct cs_etm_code *code)
+{
 	const u8 *written = NULL, *replaced = NULL;
-	u32 last = 0, next = NEVER;
+	const struct version *next = NULL;
 	struct range *range;
+	u32 last = 0;
 
 	if (!survey(h, &h->text, NO_TID, addr, &moment, code))
-		return false;
+		return NULL;
 
 	for_each_range(range, &h->text, addr, addr) {
 		size_t i = range__ended(range, moment.from);
@@ -962,8 +996,8 @@ static bool find_text(struct cs_etm_history *h, u64 addr, struct cs_etm_moment m
 			last = range->versions[i - 1].change;
 			written = text_of(range, i - 1, true, addr, code);
 		}
-		if (i < range->nr && range->versions[i].change < next) {
-			next = range->versions[i].change;
+		if (i < range->nr && (!next || range->versions[i].change < next->change)) {
+			next = &range->versions[i];
 			replaced = text_of(range, i, false, addr, code);
 		}
 		for (; i < range->nr && range->versions[i].change < moment.to && !code->ambiguous;
@@ -971,21 +1005,25 @@ static bool find_text(struct cs_etm_history *h, u64 addr, struct cs_etm_moment m
 			offer_text(text_of(range, i, true, addr, code), code);
 	}
 
+	/* No poke has the bytes of code from before the recording, but that can have run too. */
+	if (code->bytes && !replaced && !written)
+		code->ambiguous |= was_freed(h, addr, moment, next->change, code);
+
 	offer_text(replaced ?: written, code);
-	return next != NEVER;
+	return next;
 }
 
 static void find_kernel_code(struct cs_etm_history *h, u64 addr, struct cs_etm_moment moment,
 			     struct cs_etm_code *code)
 {
-	bool overwritten = find_text(h, addr, moment, code);
+	const struct version *next = find_text(h, addr, moment, code);
 
 	if (code->bytes || code->ambiguous)
 		return;
 
 	/* The machine has written the later text into kcore, or the mapping that is there now. */
 	find_map(h, machine__kernel_maps(h->machine), NO_TID, addr, moment, code);
-	code->gone |= overwritten && (!code->map || dso__is_kcore(map__dso(code->map)));
+	code->gone |= next && (!code->map || next->in_kcore);
 }
 
 /*

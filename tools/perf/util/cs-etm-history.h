@@ -8,6 +8,7 @@
 #include "cs-etm.h"
 
 struct cs_etm_history;
+struct dso;
 struct machine;
 struct map;
 struct perf_sample;
@@ -47,6 +48,7 @@ bool cs_etm_history__code_changed(const struct cs_etm_history *history, u32 sinc
 u32 cs_etm_history__nr_execs(const struct cs_etm_history *history);
 u32 cs_etm_history__next_exec(struct cs_etm_history *history, pid_t tid, u32 since);
 
+bool cs_etm__is_other_kcore(const struct dso *dso);
 void cs_etm_history__find_code(struct cs_etm_history *history, struct thread *thread, u8 cpumode,
 			       u64 addr, struct cs_etm_moment moment, struct cs_etm_code *code);
 struct thread *cs_etm_history__thread(struct cs_etm_history *history, struct thread *thread,

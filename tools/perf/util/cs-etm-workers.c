@@ -270,6 +270,7 @@ static void *worker(void *arg)
 	struct cs_etm_workers *workers = arg;
 
 	self.workers = workers;
+	unshare(CLONE_FS);
 
 	mutex_lock(&workers->lock);
 	while (!workers->stopping) {
@@ -396,6 +397,12 @@ void cs_etm_workers__start(struct cs_etm_workers *workers, unsigned int nr_threa
 	mutex_unlock(&workers->lock);
 
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+
+	/*
+	 * Any of the threads may have to open a file in a container, and setns()
+	 * refuses one that shares its root directory. The workers do the same.
+	 */
+	unshare(CLONE_FS);
 }
 
 /* The shared lock must not be held. */
