@@ -77,6 +77,9 @@ test: $(if $(value KDIR),have-kdir) kit ## Run the suites, on KDIR's kernel and 
 test-configs: ## Run the suites that need a kernel with other options
 	$(MAKE) test SUITES='$(call common_sh,suites_with Config:)'
 
+test-slow: ## Run the suites that would take CI past its hour
+	$(MAKE) test SUITES='$(call common_sh,suites_with Slow:)'
+
 bench: known-BENCHES all ## Measure stock against patched; tables, CSV and plots go to build/bench
 	scripts/run/benches $(BENCHES)
 
@@ -202,5 +205,5 @@ stock-%: FORCE
 
 FORCE:
 .SECONDARY:
-.PHONY: all run kit test test-configs part-perf-host bench lint import export check-saved clean help packages plain-path \
+.PHONY: all run kit test test-configs test-slow part-perf-host bench lint import export check-saved clean help packages plain-path \
 	$(known) qemu sysroot-host variant patched stock FORCE

@@ -40,8 +40,8 @@ check-series: plain-path known-SERIES $(series_packages) tree-linux ## Build eac
 test-releases: plain-path known-SERIES tree-linux ## Run the first coresight topic's tests on the older releases
 	scripts/series/check-releases
 
-test-all: plain-path ## Run test, test-configs and test-releases, each even if another fails
-	$(MAKE) --keep-going test test-configs test-releases
+test-all: plain-path ## Run test, test-slow, test-configs and test-releases, each even if another fails
+	$(MAKE) --keep-going test test-slow test-configs test-releases
 
 have-kdir:
 	scripts/build/user-tree --check

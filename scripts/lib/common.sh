@@ -96,8 +96,8 @@ suite_field() {
 # suites_with PATTERN [-L]: those with such a line, or those without.
 suites_with() { grep "${2:--l}" -E "^# $1" /dev/null "$TOP"/tests/*.test | sed -n 's,.*/\(.*\)\.test$,\1,p'; }
 
-# The suites that run unless others are named. One with a "# Config:" line builds another kernel.
-all_suites() { suites_with Config: -L; }
+# The suites that run unless others are named. Those with these lines have targets of their own.
+all_suites() { suites_with '(Config|Slow):' -L; }
 
 # update_file FILE: write standard input to it, keeping its date if nothing differs.
 update_file() {
