@@ -234,7 +234,7 @@ int aux_recording__close(struct aux_recording *rec)
 {
 	size_t attr_size = sizeof(struct file_attr), nr_attrs = 1 + rec->sampler;
 	struct perf_event_attr attr = {
-		.type = AUX_RECORDING_PMU_TYPE,
+		.type = AUX_RECORDING_PMU_TYPE + rec->other_pmu,
 		.size = ATTR_SIZE,
 		.config = rec->config,
 		.aux_pause = rec->aux_pause,

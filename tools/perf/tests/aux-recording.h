@@ -20,6 +20,7 @@
  * @spare_cpus: Number of further CPUs that were online, but not recorded.
  * @aux_pause: The events have attr.aux_pause.
  * @exclude_host: It has attr.exclude_host.
+ * @other_pmu: It is not of the PMU that made the trace.
  * @no_switches: It lacks attr.context_switch.
  * @timeless: Events have no time.
  * @no_index: Leave out the auxtrace index.
@@ -48,6 +49,7 @@ struct aux_recording {
 	u32 spare_cpus;
 	bool aux_pause;
 	bool exclude_host;
+	bool other_pmu;
 	bool no_switches;
 	bool timeless;
 	bool no_index;

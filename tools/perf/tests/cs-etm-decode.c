@@ -484,6 +484,24 @@ static bool trace_word(struct tracer *t, const char *word, const char *arg)
 	} else if (!strcmp(word, "move")) {
 		/* The thread also has the program from 0x400 on, at 0x10400. */
 		aux_recording__map(&t->rec.aux, t->tid, 0x10400, 0x400);
+	} else if (!strcmp(word, "oversized")) {
+		struct perf_event_header header = { .type = PERF_RECORD_COMM, .size = 0xfff8 };
+
+		t->rec.aux.failed |= fwrite(&header, sizeof(header), 1, t->rec.aux.file) != 1;
+	} else if (!strcmp(word, "map_module")) {
+		/* The thread maps the file of the module. */
+		struct perf_record_mmap map = {
+			.pid = t->tid, .tid = t->tid, .start = 0x10000, .len = sizeof(program),
+		};
+
+		scnprintf(map.filename, sizeof(map.filename), "%s/program.ko", t->rec.aux.dir);
+		aux_recording__event(&t->rec.aux, PERF_RECORD_MMAP, &map.pid,
+				     sizeof(map) - sizeof(map.header), t->tid, t->cpu);
+	} else if (!strcmp(word, "stat_round")) {
+		u64 round[2] = {};
+
+		aux_recording__user_event(&t->rec.aux, PERF_RECORD_STAT_ROUND, round,
+					  sizeof(round));
 	} else if (!strcmp(word, "clone")) {
 		/* The thread belongs to process 1. */
 		u32 fork[] = { 1, 1, t->tid, 1, 0, 0 };
@@ -2042,6 +2060,22 @@ static struct test_case tests__cs_etm_decode[] = {
 	CASE("Formatted trace without trace IDs is refused",
 	     .rec.formatted = true, .rec.no_trace_ids = true, .trace = "cpu=1 start=400 E record",
 	     .script = INSTRUCTIONS, .refused = true, .err = "no trace IDs"),
+	CASE("Trace without its event is refused",
+	     .rec.aux.other_pmu = true, .trace = "start=400 E record",
+	     .script = "--itrace=b", .refused = true, .err = "no event that the trace belongs to"),
+	CASE("An event that is larger than the file is refused",
+	     .trace = "start=400 E record oversized",
+	     .script = "--no-itrace", .refused = true, .err = "the event is damaged or cut off"),
+	CASE("An event that is larger than the file is named when the decoder looks ahead",
+	     .trace = "start=400 E record oversized",
+	     .script = "--itrace=b", .refused = true, .err = "the event is damaged or cut off"),
+	CASE("A process's mapping of a module is ignored",
+	     .trace = "module=ffff800000000000 map_module start=400 E record",
+	     .script = "--itrace=i1i -F ip --kallsyms kallsyms", .out = "^;400;404;408;$",
+	     .err = "Ignoring a process's mapping"),
+	CASE("A stat round without counts is refused",
+	     .trace = "stat_round start=400 E record",
+	     .script = "--itrace=b", .refused = true, .err = "stat round comes before"),
 	{ .name = NULL, }
 };
 
