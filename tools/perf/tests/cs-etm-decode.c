@@ -187,13 +187,6 @@ static void put_module(struct tracer *t, u64 start)
 	t->rec.aux.misc = 0;
 }
 
-/* A loop of @nr instructions */
-static void make_loop(u32 *code, int nr)
-{
-	for (int i = 0; i < nr; i++)
-		code[i] = htole32(i + 1 < nr ? A64_NOP : A64_B(4 * i, 0));
-}
-
 static void put_mmap(struct tracer *t, const char *name, u64 start, u64 size)
 {
 	struct perf_record_mmap map = { .pid = t->tid, .tid = t->tid, .start = start, .len = size };
@@ -202,6 +195,13 @@ static void put_mmap(struct tracer *t, const char *name, u64 start, u64 size)
 
 	aux_recording__event(&t->rec.aux, PERF_RECORD_MMAP, (char *)&map + skip,
 			     offsetof(typeof(map), filename) + len + 1 - skip, t->tid, t->cpu);
+}
+
+/* A loop of @nr instructions */
+static void make_loop(u32 *code, int nr)
+{
+	for (int i = 0; i < nr; i++)
+		code[i] = htole32(i + 1 < nr ? A64_NOP : A64_B(4 * i, 0));
 }
 
 /* Map a file that has such a loop, at LIBRARY. */
@@ -490,13 +490,7 @@ static bool trace_word(struct tracer *t, const char *word, const char *arg)
 		t->rec.aux.failed |= fwrite(&header, sizeof(header), 1, t->rec.aux.file) != 1;
 	} else if (!strcmp(word, "map_module")) {
 		/* The thread maps the file of the module. */
-		struct perf_record_mmap map = {
-			.pid = t->tid, .tid = t->tid, .start = 0x10000, .len = sizeof(program),
-		};
-
-		scnprintf(map.filename, sizeof(map.filename), "%s/program.ko", t->rec.aux.dir);
-		aux_recording__event(&t->rec.aux, PERF_RECORD_MMAP, &map.pid,
-				     sizeof(map) - sizeof(map.header), t->tid, t->cpu);
+		put_mmap(t, "program.ko", 0x10000, sizeof(program));
 	} else if (!strcmp(word, "stat_round")) {
 		u64 round[2] = {};
 
