@@ -151,8 +151,9 @@ kernel-%: plain-path $(call tree,linux) FORCE ## Build a guest's kernel
 		$(if $(config),-t "$$($(call config_sh,config_fragments) | xargs -d '\n' cat)") \
 		-o $(kernels)/kernel-$*/image kernel-$*$(kernel_tag) scripts/build/kernel $(VARIANT) $*
 
-# Only our own perf links the patched OpenCSD.
-decoder := $(if $(filter patched asan,$(VARIANT)),patched-)opencsd
+# Our own perf links the patched OpenCSD, and so does a side of a comparison that can use its cache.
+uses_cache = $(shell grep -ls PKTDEC_BLOCK_CACHE $(dir)/linux/tools/perf/util/cs-etm-decoder/*.c /dev/null)
+decoder := $(if $(filter patched asan $(if $(uses_cache),subject-%),$(VARIANT)),patched-)opencsd
 
 perf-%: plain-path $(call tree,linux) $(decoder)-% FORCE ## Build perf for a guest, or for 'host'
 	$(step) -g $(call files,perf-$*) -a $(decoder)-$* -t '$(if $(filter subject-%,$(VARIANT)),$(QUICK_PERF))' \
