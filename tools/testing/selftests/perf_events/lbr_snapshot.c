@@ -920,12 +920,16 @@ TEST_F(snapshot, not_counted)
 		TH_LOG("the counters run while the LBR is read");
 }
 
-/* A second program samples the interrupt flag in the system call that follows. */
+/*
+ * A second program samples the interrupt flag in the system call that follows.
+ * Now and then a sample comes before the snapshot, or after a task switch has
+ * turned interrupts on, so one system call would prove nothing.
+ */
 TEST_F(snapshot, interrupts_restored)
 {
 	struct perf_event_attr attr = instructions_event(PERIOD);
 	struct prog_opts sampler = { .size = -1, .id = 1 };
-	int nr, enabled = 0, random = open("/dev/urandom", O_RDONLY);
+	int good = 0, random = open("/dev/urandom", O_RDONLY);
 	static char buffer[32768];
 
 	/* A page fault would turn interrupts on. */
@@ -934,12 +938,18 @@ TEST_F(snapshot, interrupts_restored)
 	attach_to(_metadata, sampler, open_event(&attr, -1));
 	watch(_metadata, USER_BRANCHES);
 
-	log_start(shot_log, SAMPLES);
-	ASSERT_EQ(read(random, buffer, sizeof(buffer)), sizeof(buffer));
-	nr = log_stop(shot_log);
-	for (int i = 0; i < nr; i++)
-		enabled += shot_log->shots[i].id && (shot_log->shots[i].flags & X86_EFLAGS_IF);
-	EXPECT_GT(enabled, 0) TH_LOG("interrupts stay off in all of %d samples", nr);
+	for (int i = 0; i < ATTEMPTS; i++) {
+		const struct shot *shot = shot_log->shots;
+		bool enabled = false;
+
+		log_start(shot_log, SAMPLES);
+		ASSERT_EQ(read(random, buffer, sizeof(buffer)), sizeof(buffer));
+		for (int nr = log_stop(shot_log); nr; nr--, shot++)
+			enabled |= shot->id && (shot->flags & X86_EFLAGS_IF);
+		good += enabled;
+	}
+	EXPECT_GT(good, ATTEMPTS / 2)
+		TH_LOG("interrupts are on in %d of %d system calls", good, ATTEMPTS);
 }
 
 static long watched;
