@@ -123,18 +123,24 @@ void aux_recording__event(struct aux_recording *rec, u32 type, const void *body,
 	put(rec, rec->file, &id, sizeof(id));
 }
 
+/* Map @size bytes of the file @name, from @offset on, at @start. */
+void aux_recording__map_file(struct aux_recording *rec, const char *name, u64 offset, u64 size,
+			     u64 start, u32 tid, u32 cpu)
+{
+	struct perf_record_mmap map = {
+		.pid = tid, .tid = tid, .start = start, .len = size, .pgoff = offset,
+	};
+	size_t skip = sizeof(map.header);
+	int len = scnprintf(map.filename, sizeof(map.filename), "%s/%s", rec->dir, name);
+
+	aux_recording__event(rec, PERF_RECORD_MMAP, (char *)&map + skip,
+			     offsetof(typeof(map), filename) + len + 1 - skip, tid, cpu);
+}
+
 /* Map the image from @offset on at @start. */
 void aux_recording__map(struct aux_recording *rec, u32 tid, u64 start, u64 offset)
 {
-	struct perf_record_mmap map = {
-		.pid = tid, .tid = tid,
-		.start = start, .len = rec->code_size - offset, .pgoff = offset,
-	};
-	size_t skip = sizeof(map.header);
-	int len = scnprintf(map.filename, sizeof(map.filename), "%s/code", rec->dir);
-
-	aux_recording__event(rec, PERF_RECORD_MMAP, (char *)&map + skip,
-			     offsetof(typeof(map), filename) + len + 1 - skip, tid, 0);
+	aux_recording__map_file(rec, "code", offset, rec->code_size - offset, start, tid, 0);
 }
 
 void aux_recording__thread(struct aux_recording *rec, u32 tid)

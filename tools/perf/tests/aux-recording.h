@@ -75,6 +75,8 @@ int aux_recording__open(struct aux_recording *rec, const void *code, size_t size
 void aux_recording__user_event(struct aux_recording *rec, u32 type, const void *body, size_t size);
 void aux_recording__event(struct aux_recording *rec, u32 type, const void *body, size_t size,
 			  u32 tid, u32 cpu);
+void aux_recording__map_file(struct aux_recording *rec, const char *name, u64 offset, u64 size,
+			     u64 start, u32 tid, u32 cpu);
 void aux_recording__map(struct aux_recording *rec, u32 tid, u64 start, u64 offset);
 void aux_recording__thread(struct aux_recording *rec, u32 tid);
 void aux_recording__trace(struct aux_recording *rec, const void *trace, size_t size, u64 offset,

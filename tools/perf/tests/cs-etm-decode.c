@@ -189,12 +189,7 @@ static void put_module(struct tracer *t, u64 start)
 
 static void put_mmap(struct tracer *t, const char *name, u64 start, u64 size)
 {
-	struct perf_record_mmap map = { .pid = t->tid, .tid = t->tid, .start = start, .len = size };
-	int len = scnprintf(map.filename, sizeof(map.filename), "%s/%s", t->rec.aux.dir, name);
-	size_t skip = sizeof(map.header);
-
-	aux_recording__event(&t->rec.aux, PERF_RECORD_MMAP, (char *)&map + skip,
-			     offsetof(typeof(map), filename) + len + 1 - skip, t->tid, t->cpu);
+	aux_recording__map_file(&t->rec.aux, name, 0, size, start, t->tid, t->cpu);
 }
 
 /* A loop of @nr instructions */
@@ -1888,6 +1883,18 @@ static struct test_case tests__cs_etm_decode[] = {
 	     .trace = "load=2 start=100 E time=1000 on=10000 E now=2000 load=3 on=100 E time=3000 "
 		      "record",
 	     .script = "--itrace=i1ie -F ip", .out = "^;100;104;" REPLACED "100;104;$"),
+	CASE("A new thread is after the changes that precede its fork", .rec.timestamps = true,
+	     .trace = "load=2 start=10000 E time=1000 irq=10000 time=2000 now=3000 load=3 "
+		      "tid=2 clone on=10000 E time=4000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 LIB3 "$"),
+	CASE("A new thread is after those changes without timestamps too",
+	     .trace = "load=2 load=3 tid=2 clone" RUN "record",
+	     .script = WITH_DSO, .out = "^;" LIB3 "$"),
+	CASE("A new thread can be on either side of a change that follows its fork",
+	     .rec.timestamps = true,
+	     .trace = "load=2 start=10000 E time=1000 irq=10000 time=2000 now=3000 tid=2 clone "
+		      "tid=1 load=3 tid=2 on=10000 E time=4000 record",
+	     .script = WITH_DSO, .out = "^;" LIB2 REPLACED "$"),
 	CASE("Timestamps in another clock place no change",
 	     .rec.timestamps = true, .rec.own_clock = true,
 	     .trace = RELOADED "record", .script = WITH_DSO, .out = "^;(" REPLACED ")+$"),

@@ -167,6 +167,7 @@ struct pending {
  * @segments: A struct segment for each DSO that may_run() has looked at.
  * @names: The versions of each thread's name, with the thread ID for an address.
  * @threads: Likewise, the threads whose ID has been used again.
+ * @forks: Likewise, the number of changes before each thread began.
  * @execs: Likewise, each thread's execs.
  * @nr_execs: How many those are.
  * @text: The changes to the kernel's text.
@@ -185,6 +186,7 @@ struct cs_etm_history {
 	struct intlist *segments;
 	struct rb_root_cached names;
 	struct rb_root_cached threads;
+	struct rb_root_cached forks;
 	struct rb_root_cached execs;
 	u32 nr_execs;
 	struct rb_root_cached text;
@@ -381,6 +383,7 @@ void cs_etm_history__delete(struct cs_etm_history *h)
 
 	ranges__clear(&h->names);
 	ranges__clear(&h->threads);
+	ranges__clear(&h->forks);
 	ranges__clear(&h->execs);
 	ranges__clear(&h->text);
 	pending__clear(&h->pending);
@@ -708,6 +711,11 @@ static int add_fork(struct cs_etm_history *h, const struct perf_record_fork *for
 		h->code_changes = h->nr_changes;
 	}
 
+	/* The forks that perf record synthesizes do not say when the thread began. */
+	if (!err && h->timed && time && time != ULLONG_MAX &&
+	    !ranges__add(&h->forks, fork->tid, fork->tid, h->nr_changes, NO_TID, false))
+		err = -ENOMEM;
+
 	thread__put(thread);
 	return err;
 }
@@ -901,6 +909,16 @@ bool cs_etm__is_other_kcore(const struct dso *dso)
 	       (!strcmp(name, "/proc/kcore") || strstr(name, DSO__NAME_KCORE));
 }
 
+/* The CPU's last timestamp can be from long before the thread that it runs now. */
+static void start_at_fork(struct cs_etm_history *h, pid_t tid, struct cs_etm_moment *moment)
+{
+	struct range *range = ranges_iter_first(&h->forks, (u32)tid, (u32)tid);
+	size_t nr = range ? range__ended(range, moment->to + 1U) : 0;
+
+	if (nr)
+		moment->from = max(moment->from, range->versions[nr - 1].change);
+}
+
 static void find_map(struct cs_etm_history *h, struct maps *maps, pid_t tid, u64 addr,
 		     struct cs_etm_moment moment, struct cs_etm_code *code)
 {
@@ -908,6 +926,7 @@ static void find_map(struct cs_etm_history *h, struct maps *maps, pid_t tid, u64
 	const struct version *version, *found = NULL;
 	bool differ = false;
 
+	start_at_fork(h, tid, &moment);
 	if (!space || !survey(h, &space->past, tid, addr, &moment, code))
 		return;
 
