@@ -152,8 +152,9 @@ kernel-%: plain-path $(call tree,linux) FORCE ## Build a guest's kernel
 		-o $(kernels)/kernel-$*/image kernel-$*$(kernel_tag) scripts/build/kernel $(VARIANT) $*
 
 # Our own perf links the patched OpenCSD, and so does a side of a comparison that can use its cache.
-uses_cache = $(shell grep -ls PKTDEC_BLOCK_CACHE $(dir)/linux/tools/perf/util/cs-etm-decoder/*.c /dev/null)
-decoder := $(if $(filter patched asan $(if $(uses_cache),subject-%),$(VARIANT)),patched-)opencsd
+uses_cache = $(and $(filter subject-%,$(VARIANT)), \
+	$(shell grep -ls PKTDEC_BLOCK_CACHE $(dir)/linux/tools/perf/util/cs-etm-decoder/*.c))
+decoder := $(if $(or $(filter patched asan,$(VARIANT)),$(uses_cache)),patched-)opencsd
 
 perf-%: plain-path $(call tree,linux) $(decoder)-% FORCE ## Build perf for a guest, or for 'host'
 	$(step) -g $(call files,perf-$*) -a $(decoder)-$* -t '$(if $(filter subject-%,$(VARIANT)),$(QUICK_PERF))' \
