@@ -62,13 +62,13 @@ kselftests() {
 }
 
 # kunit_tests ARCH 'VM OPTIONS' PATTERN: the subject's own KUnit suites whose names match.
+# With kunit.filter_glob, a kernel such as 6.18.15 frees the suites that debugfs then reads.
 kunit_tests() {
 	local options status=0
 
 	read -ra options <<<"$2"
-	vm --smp 1 "${options[@]}" --append 'kunit.enable=1 kunit.autorun=1' \
-		--append "kunit.filter_glob=$3" "$1" -- find /sys/kernel/debug/kunit -name results -exec cat {} + >kunit ||
-		status=$?
+	vm --smp 1 "${options[@]}" --append 'kunit.enable=1 kunit.autorun=1' "$1" -- \
+		find /sys/kernel/debug/kunit -path "*/kunit/$3/results" -exec cat {} + >kunit || status=$?
 	[[ -s kunit || $status != 0 ]] || not_run 'this tree has no KUnit tests of the driver'
 	cat kunit >>"$SCRATCH/cases"
 	return $status
